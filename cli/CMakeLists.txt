@@ -1,0 +1,20 @@
+# Each commands/NAME.c defines vg_commands_NAME; the list of them is generated, so a new file is all it takes.
+file(GLOB command_sources CONFIGURE_DEPENDS commands/*.c)
+set(groups "")
+foreach(source IN LISTS command_sources)
+  get_filename_component(group ${source} NAME_WE)
+  string(APPEND groups "VG_COMMAND_GROUP(${group})\n")
+endforeach()
+file(CONFIGURE OUTPUT command_groups.inc CONTENT "${groups}")
+
+file(GLOB parts CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(part IN LISTS parts)
+  get_filename_component(folder ${part} DIRECTORY)
+  add_subdirectory(${folder})
+endforeach()
+
+get_property(libraries GLOBAL PROPERTY VG_LIBRARIES)
+add_executable(veingate main.c ${command_sources})
+target_include_directories(veingate PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(veingate PRIVATE ${libraries})
+set_target_properties(veingate PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,0 +1,1 @@
+vg_library(vg_shell USES vg_base ext::jansson PRIVATE ext::blas ext::sodium)

@@ -1,0 +1,1 @@
+vg_library(vg_base USES ext::glib m pthread)

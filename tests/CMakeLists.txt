@@ -1,0 +1,34 @@
+# unit/NAME_test.c is a cmocka program, and system/test_NAME.py a pytest file; each becomes one ctest test.
+vg_external(cmocka HEADERS cmocka.h LIBRARIES cmocka)
+# Debian's own interpreter: another python3 on PATH does not see Debian's packages.
+find_program(VEINGATE_PYTHON python3 PATHS /usr/bin NO_DEFAULT_PATH REQUIRED)
+set(VEINGATE_OPTIMISED $<TARGET_FILE:veingate> CACHE STRING "The binary that measures accuracy on whole data sets")
+
+get_property(libraries GLOBAL PROPERTY VG_LIBRARIES)
+add_subdirectory(support)
+
+file(GLOB unit_tests CONFIGURE_DEPENDS unit/*_test.c)
+foreach(source IN LISTS unit_tests)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE vg_test_support ${libraries})
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES LABELS unit TIMEOUT 300)
+endforeach()
+
+# tools/NAME.c is a program that the Python tests drive, to reach what the command line does not show.
+file(GLOB tools CONFIGURE_DEPENDS tools/*.c)
+foreach(source IN LISTS tools)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE ${libraries})
+endforeach()
+
+file(GLOB system_tests CONFIGURE_DEPENDS system/test_*.py)
+foreach(source IN LISTS system_tests)
+  get_filename_component(name ${source} NAME_WE)
+  add_test(NAME ${name} COMMAND ${VEINGATE_PYTHON} -B -m pytest -q -rs -p no:cacheprovider ${source})
+  set_tests_properties(${name} PROPERTIES LABELS system TIMEOUT 600
+    SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in "
+    ENVIRONMENT "VEINGATE_BUILD=${PROJECT_BINARY_DIR};VEINGATE_OPTIMISED=${VEINGATE_OPTIMISED}")
+endforeach()
