@@ -19,7 +19,8 @@ static int list_commands(GString *text, const char *prefix) {
     for (const vg_command *const *group = groups; *group; group++)
         for (const vg_command *command = *group; command->name; command++)
             if (g_str_has_prefix(command->name, prefix) && ++count)
-                g_string_append_printf(text, "  %-20s %.*s\n", command->name, (int)strcspn(command->summary, "\n"), command->summary);
+                g_string_append_printf(text, "  %-20s %.*s\n", command->name,
+                                       (int)strcspn(command->summary, "\n"), command->summary);
     return count;
 }
 
@@ -87,7 +88,8 @@ static vg_exit run(vg_cli *cli, char **words) {
         return cli->exit;
     fprintf(stderr, "veingate: %s\n", status.message);
     if (cli->json)
-        vg_cli_print(cli, json_pack("{ss ss}", "error", status.message, "code", vg_code_name(status.code)), "%s", "");
+        vg_cli_print(cli, json_pack("{ss ss}", "error", status.message, "code", vg_code_name(status.code)),
+                     "%s", "");
     return VG_EXIT_FAULT;
 }
 

@@ -10,13 +10,15 @@
 #include <unistd.h>
 
 vg_status vg_cli_misuse(const vg_cli *cli, const char *problem) {
-    return vg_fail(VG_INVALID_ARGUMENT, "%s\nusage: veingate %s %s", problem, cli->command->name, cli->command->arguments);
+    return vg_fail(VG_INVALID_ARGUMENT, "%s\nusage: veingate %s %s", problem, cli->command->name,
+                   cli->command->arguments);
 }
 
 vg_status vg_cli_parse(vg_cli *cli, const GOptionEntry *options, int fewest, int most) {
     const GOptionEntry shared[] = {
         {"json", 0, 0, G_OPTION_ARG_NONE, &cli->json, "Print the result as JSON", NULL},
-        {"site", 0, 0, G_OPTION_ARG_FILENAME, &cli->site, "The site's folder, for commands that use one", "DIR"},
+        {"site", 0, 0, G_OPTION_ARG_FILENAME, &cli->site, "The site's folder, for commands that use one",
+         "DIR"},
         {0},
     };
     g_autofree char *program = g_strconcat("veingate ", cli->command->name, NULL);
@@ -58,7 +60,9 @@ void vg_cli_print(const vg_cli *cli, json_t *result, const char *format, ...) {
 }
 
 static void report_progress(G_GNUC_UNUSED void *context, const char *stage, size_t done, size_t total) {
-    enum { BAR_WIDTH = 30 };
+    enum {
+        BAR_WIDTH = 30
+    };
     static char last_stage[80];
     static gint64 last_time;
     bool terminal = isatty(STDERR_FILENO), finished = done >= total;
@@ -72,7 +76,8 @@ static void report_progress(G_GNUC_UNUSED void *context, const char *stage, size
         return;
     }
     g_autofree char *bar = g_strnfill(finished ? BAR_WIDTH : BAR_WIDTH * done / total, '#');
-    fprintf(stderr, "\r\033[K[%-*s] %s: %zu of %zu%s", BAR_WIDTH, bar, stage, done, total, finished ? "\n" : "");
+    fprintf(stderr, "\r\033[K[%-*s] %s: %zu of %zu%s", BAR_WIDTH, bar, stage, done, total,
+            finished ? "\n" : "");
 }
 
 const vg_progress *vg_cli_progress(void) {
@@ -88,7 +93,8 @@ vg_status vg_process_start(void) {
     if (sodium_init() < 0)
         return vg_fail(VG_INTERNAL, "libsodium cannot start: the system has no source of randomness");
     if (openblas_get_parallel() != OPENBLAS_THREAD)
-        return vg_fail(VG_FAILED_PRECONDITION, "this OpenBLAS is not safe under threads: install libopenblas0-pthread");
+        return vg_fail(VG_FAILED_PRECONDITION,
+                       "this OpenBLAS is not safe under threads: install libopenblas0-pthread");
     /* We split work over threads ourselves, and results then do not depend on the processor count. */
     openblas_set_num_threads(1);
     return vg_ok();

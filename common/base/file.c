@@ -34,7 +34,8 @@ vg_status vg_file_read(const char *path, size_t limit, GBytes **contents) {
         return system_failure("read", path);
     /* The size is only a hint: a pipe has none. */
     struct stat about;
-    g_autoptr(GString) text = g_string_sized_new(fstat(descriptor, &about) ? 0 : MIN((size_t)about.st_size, limit));
+    g_autoptr(GString) text =
+        g_string_sized_new(fstat(descriptor, &about) ? 0 : MIN((size_t)about.st_size, limit));
     vg_status status = read_all(descriptor, path, limit, text);
     close(descriptor);
     if (status.code == VG_OK)

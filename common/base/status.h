@@ -33,11 +33,11 @@ typedef struct {
 #define VG_MUST_USE __attribute__((warn_unused_result))
 
 /* Returns from the calling function if the expression fails. Cleanup attributes release what it holds. */
-#define VG_TRY(expression) \
-    do { \
-        vg_status tried = (expression); \
-        if (tried.code != VG_OK) \
-            return tried; \
+#define VG_TRY(expression)                                                                                   \
+    do {                                                                                                     \
+        vg_status tried = (expression);                                                                      \
+        if (tried.code != VG_OK)                                                                             \
+            return tried;                                                                                    \
     } while (0)
 
 static inline vg_status vg_ok(void) {
@@ -50,12 +50,12 @@ static inline vg_status vg_ok(void) {
 void vg_status_format(vg_status *status, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* A failure with a printf-style message. A macro, so that the static analyser sees the code. */
-#define vg_fail(failure, ...) \
-    __extension__({ \
-        vg_status failed; \
-        vg_status_format(&failed, __VA_ARGS__); \
-        failed.code = (failure); \
-        failed; \
+#define vg_fail(failure, ...)                                                                                \
+    __extension__({                                                                                          \
+        vg_status failed;                                                                                    \
+        vg_status_format(&failed, __VA_ARGS__);                                                              \
+        failed.code = (failure);                                                                             \
+        failed;                                                                                              \
     })
 
 /* The same status with "where: " before its message. Success passes through. */

@@ -24,7 +24,8 @@ vg_status vg_image_check_size(int64_t width, int64_t height) {
         return vg_fail(VG_INVALID_ARGUMENT, "the image is empty: it has no width or no height");
     if (width > VG_IMAGE_MAX_SIDE || height > VG_IMAGE_MAX_SIDE || width * height > VG_IMAGE_MAX_PIXELS)
         return vg_fail(VG_INVALID_ARGUMENT,
-                       "the image is too large: %" PRId64 "x%" PRId64 " pixels; the limits are %d a side and %d in all",
+                       "the image is too large: %" PRId64 "x%" PRId64
+                       " pixels; the limits are %d a side and %d in all",
                        width, height, VG_IMAGE_MAX_SIDE, VG_IMAGE_MAX_PIXELS);
     return vg_ok();
 }
@@ -37,11 +38,14 @@ vg_status vg_view_of_raw(const uint8_t *data, size_t size, uint32_t width, uint3
         return vg_fail(VG_INVALID_ARGUMENT, "the stride, %u, is less than the width, %u", stride, width);
     size_t needed = (size_t)stride * (height - 1) + width;
     if (size < needed)
-        return vg_fail(VG_INVALID_ARGUMENT, "the raw image is truncated: %ux%u pixels need %zu bytes, not %zu",
-                       width, height, needed, size);
+        return vg_fail(VG_INVALID_ARGUMENT,
+                       "the raw image is truncated: %ux%u pixels need %zu bytes, not %zu", width, height,
+                       needed, size);
     if (size > (size_t)stride * height)
-        return vg_fail(VG_INVALID_ARGUMENT, "the raw image has %zu bytes, more than %u rows of %u: send one byte "
-                       "a pixel, and give the stride if rows are padded", size, height, stride);
+        return vg_fail(VG_INVALID_ARGUMENT,
+                       "the raw image has %zu bytes, more than %u rows of %u: send one byte "
+                       "a pixel, and give the stride if rows are padded",
+                       size, height, stride);
     *view = (vg_view){data, (int)width, (int)height, stride};
     return vg_ok();
 }

@@ -3,7 +3,9 @@
 
 #include "common/image/image.h"
 
-enum { VG_ROI_SIDE = 128 };
+enum {
+    VG_ROI_SIDE = 128
+};
 
 /* Fingers point up, and the image is never mirrored. A pixel of 0 is not palm (background, or out of the
  * frame); every real pixel is at least 1. */

@@ -7,7 +7,11 @@
 
 G_STATIC_ASSERT(G_BYTE_ORDER == G_LITTLE_ENDIAN);
 
-enum { CONTAINER_VERSION = 1, ALIGNMENT = 64, MAX_JSON_BYTES = 1 << 20 };
+enum {
+    CONTAINER_VERSION = 1,
+    ALIGNMENT = 64,
+    MAX_JSON_BYTES = 1 << 20
+};
 static const char MAGIC[8] = "VGMODEL\n";
 
 typedef struct {
@@ -31,14 +35,17 @@ static void checksum(const uint8_t *data, size_t size, uint8_t *hash) {
     crypto_generichash(hash, VG_MODEL_HASH_BYTES, data, size, NULL, 0);
 }
 
-GBytes *vg_model_pack(const char *kind, int version, json_t *about, const vg_model_array *arrays, size_t count) {
+GBytes *vg_model_pack(const char *kind, int version, json_t *about, const vg_model_array *arrays,
+                      size_t count) {
     json_t *places = json_object();
     size_t arrays_size = 0;
     for (size_t i = 0; i < count; i++) {
-        json_object_set_new(places, arrays[i].name, json_pack("[II]", (json_int_t)arrays_size, (json_int_t)arrays[i].size));
+        json_object_set_new(places, arrays[i].name,
+                            json_pack("[II]", (json_int_t)arrays_size, (json_int_t)arrays[i].size));
         arrays_size += aligned(arrays[i].size);
     }
-    json_auto_t *json = json_pack("{ss si sO so}", "kind", kind, "version", version, "about", about, "arrays", places);
+    json_auto_t *json =
+        json_pack("{ss si sO so}", "kind", kind, "version", version, "about", about, "arrays", places);
     g_autofree char *text = json_dumps(json, JSON_COMPACT | JSON_SORT_KEYS);
     header head = {.version = CONTAINER_VERSION, .json_size = (uint32_t)strlen(text)};
     memcpy(head.magic, MAGIC, sizeof MAGIC);
@@ -62,9 +69,11 @@ static vg_status check_container(const uint8_t *file, size_t size, header *head)
     size_t body = size - sizeof hash;
     checksum(file, body, hash);
     if (memcmp(hash, file + body, sizeof hash) != 0)
-        return vg_fail(VG_INVALID_ARGUMENT, "the model is damaged or truncated: its checksum is wrong; copy or train it again");
+        return vg_fail(VG_INVALID_ARGUMENT,
+                       "the model is damaged or truncated: its checksum is wrong; copy or train it again");
     if (head->version != CONTAINER_VERSION)
-        return vg_fail(VG_INVALID_ARGUMENT, "the model file has format version %u; upgrade Veingate to read it", head->version);
+        return vg_fail(VG_INVALID_ARGUMENT,
+                       "the model file has format version %u; upgrade Veingate to read it", head->version);
     if (head->json_size > MAX_JSON_BYTES || aligned(sizeof *head + head->json_size) > body)
         return vg_fail(VG_INVALID_ARGUMENT, "the model is damaged: its description does not fit the file");
     return vg_ok();
@@ -84,8 +93,8 @@ vg_status vg_model_open(GBytes *bytes, const char *kind, vg_model **model) {
     sodium_bin2hex(opened->id, sizeof opened->id, opened->hash, VG_MODEL_HASH_BYTES);
     opened->json = json_loadb((const char *)file + sizeof head, head.json_size, 0, NULL);
     const char *found;
-    if (!opened->json || json_unpack(opened->json, "{ss si so so}", "kind", &found, "version", &opened->version,
-                                     "about", &opened->about, "arrays", &opened->places))
+    if (!opened->json || json_unpack(opened->json, "{ss si so so}", "kind", &found, "version",
+                                     &opened->version, "about", &opened->about, "arrays", &opened->places))
         return vg_fail(VG_INVALID_ARGUMENT, "the model is damaged: its description is unreadable");
     if (strcmp(found, kind) != 0)
         return vg_fail(VG_INVALID_ARGUMENT, "this is a %s model, and a %s model is needed here", found, kind);
@@ -137,9 +146,10 @@ const char *vg_model_id(const vg_model *model) {
 vg_status vg_model_get(const vg_model *model, const char *name, size_t size, const void **data) {
     json_int_t offset, stored, room = model->hash - model->arrays;
     json_t *place = json_object_get(model->places, name);
-    if (!place || json_unpack(place, "[II]", &offset, &stored) || offset < 0 || offset % ALIGNMENT || offset > room ||
-        stored < 0 || stored > room - offset || (size_t)stored != size)
-        return vg_fail(VG_INVALID_ARGUMENT, "the model is damaged: its array \"%s\" is missing or of the wrong size", name);
+    if (!place || json_unpack(place, "[II]", &offset, &stored) || offset < 0 || offset % ALIGNMENT ||
+        offset > room || stored < 0 || stored > room - offset || (size_t)stored != size)
+        return vg_fail(VG_INVALID_ARGUMENT,
+                       "the model is damaged: its array \"%s\" is missing or of the wrong size", name);
     *data = model->arrays + offset;
     return vg_ok();
 }

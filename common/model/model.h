@@ -11,7 +11,10 @@
 #include <jansson.h>
 #include <stdint.h>
 
-enum { VG_MODEL_HASH_BYTES = 32, VG_MODEL_MAX_BYTES = 512 << 20 };
+enum {
+    VG_MODEL_HASH_BYTES = 32,
+    VG_MODEL_MAX_BYTES = 512 << 20
+};
 
 typedef struct {
     const char *name;
@@ -20,7 +23,8 @@ typedef struct {
 } vg_model_array;
 
 /* The bytes of a model file, which the caller unrefs. `about` is only read. */
-GBytes *vg_model_pack(const char *kind, int version, json_t *about, const vg_model_array *arrays, size_t count);
+GBytes *vg_model_pack(const char *kind, int version, json_t *about, const vg_model_array *arrays,
+                      size_t count);
 
 typedef struct vg_model vg_model;
 

@@ -18,7 +18,8 @@
 
 void vg_report_status(vg_status status, vg_code code, const char *words, const char *file, int line);
 
-static inline void vg_check_status(vg_status status, vg_code code, const char *words, const char *file, int line) {
+static inline void vg_check_status(vg_status status, vg_code code, const char *words, const char *file,
+                                   int line) {
     vg_report_status(status, code, words, file, line);
     /* The report does not return from a mismatch; this tells the static analyser so. */
     if (status.code != code)

@@ -1,0 +1,1 @@
+vg_library(vg_hand USES vg_base vg_image)
