@@ -1,0 +1,1 @@
+vg_library(vg_spoof USES vg_image)
