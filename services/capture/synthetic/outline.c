@@ -1,0 +1,110 @@
+#include "services/capture/synthetic/outline.h"
+
+#include "common/base/simd.h"
+
+static const vg_outline average = {
+    .palm = {{{-14, -27}, -0.16f, 46, 24, 20},
+             {{0, -20}, 0.05f, 48, 24, 22},
+             {{10, -27}, 0.19f, 54, 23, 19},
+             {{12, -30}, 0.95f, 39, 21, 14},
+             {{-2, -50}, (float)M_PI, 90, 25, 30}},
+    .digits = {{{-33, 25}, -0.46f, 62, 8.8f, 6.4f},
+               {{-14, 39}, -0.17f, 74, 9.3f, 7},
+               {{8, 43}, 0.01f, 78, 9.5f, 7.3f},
+               {{29, 38}, 0.19f, 73, 9.8f, 7.2f},
+               {{44, -7}, 0.80f, 54, 12, 8.4f}},
+};
+
+/* How far each digit turns for a spread of 1. At -1 the fingers touch. */
+static const float splay[VG_DIGITS] = {-0.52f, -0.23f, -0.01f, 0.25f, 0.35f};
+
+static vg_limb vary(vg_limb limb, vg_random *person, float breadth, float length, float girth) {
+    limb.root.x = limb.root.x * breadth + vg_random_between(person, -0.6f, 0.6f);
+    limb.root.y += vg_random_between(person, -1.8f, 1.8f);
+    limb.heading += vg_random_between(person, -0.025f, 0.025f);
+    limb.length *= length * vg_random_between(person, 0.97f, 1.03f);
+    limb.root_radius *= girth * vg_random_between(person, 0.97f, 1.03f);
+    limb.tip_radius *= girth * vg_random_between(person, 0.96f, 1.04f);
+    return limb;
+}
+
+vg_outline vg_outline_new(vg_random *person, vg_random *pose, float spread) {
+    float breadth = vg_random_between(person, 0.98f, 1.12f), length = vg_random_between(person, 0.9f, 1.03f);
+    float girth = breadth * vg_random_between(person, 0.92f, 1.03f);
+    vg_outline outline;
+    for (int i = 0; i < VG_PALM_LIMBS; i++)
+        outline.palm[i] = vary(average.palm[i], person, breadth, 1, breadth);
+    spread = CLAMP(spread, -1, 1);
+    for (int i = 0; i < VG_DIGITS; i++) {
+        outline.digits[i] = vary(average.digits[i], person, breadth, length, girth);
+        /* Fingers open less far than they close, and closed ones cannot stray. */
+        outline.digits[i].heading += splay[i] * (spread > 0 ? 0.6f * spread : spread) +
+                                     MIN(1 + spread, 1) * vg_random_between(pose, -0.03f, 0.03f);
+    }
+    return outline;
+}
+
+/* Skin this far inside the outline faces the camera squarely. */
+static const float rim = 13;
+
+/* The larger of two depths, swollen where they are within `fillet` of each other: this makes the webs. */
+VG_INLINE float blend(float a, float b, float fillet) {
+    float overlap = MAX(fillet - fabsf(a - b), 0);
+    return MAX(a, b) + overlap * overlap * (0.25f / fillet);
+}
+
+/* Raises `depth`, the distance inside the outline along one row, by a limb blended into `body`. */
+VG_HOT static void add_limb(const vg_canvas *canvas, float y, vg_limb limb, vg_spot axis, float fillet,
+                            const float *body, float *depth) {
+    float reach = MAX(limb.root_radius, limb.tip_radius) + fillet, pitch = canvas->pitch;
+    vg_spot tip = {limb.root.x + axis.x * limb.length, limb.root.y + axis.y * limb.length};
+    if (y < MIN(limb.root.y, tip.y) - reach || y > MAX(limb.root.y, tip.y) + reach)
+        return;
+    int first = MAX((int)((MIN(limb.root.x, tip.x) - reach - VG_CANVAS_LEFT) / pitch), 0);
+    int end = MIN((int)((MAX(limb.root.x, tip.x) + reach - VG_CANVAS_LEFT) / pitch), canvas->columns);
+    float dy = y - limb.root.y, taper = (limb.tip_radius - limb.root_radius) / limb.length;
+#pragma omp simd
+    for (int column = first; column < end; column++) {
+        float dx = VG_CANVAS_LEFT + column * pitch - limb.root.x;
+        float along = MIN(MAX(dx * axis.x + dy * axis.y, 0), limb.length);
+        float off_x = dx - along * axis.x, off_y = dy - along * axis.y;
+        float inside = limb.root_radius + taper * along - sqrtf(off_x * off_x + off_y * off_y);
+        depth[column] = MAX(depth[column], blend(body[column], inside, fillet));
+    }
+}
+
+VG_HOT static void shade_row(float *restrict cells, const float *restrict depth, int columns, float pitch,
+                             float brightness, float detail) {
+    for (int column = 0; column < columns; column++) {
+        float cover = MIN(MAX(0.5f + depth[column] / (1.5f * pitch), 0), 1);
+        float slope = MAX(1 - depth[column] / rim, 0), facing = 1 - 0.5f * slope * slope * slope;
+        /* (1 - a/2)^2 stands in for Beer and Lambert's exp(-a). */
+        float passed = MAX(1 - 0.5f * detail * cells[column], 0);
+        cells[column] = brightness * cover * facing * passed * passed;
+    }
+}
+
+void vg_outline_shade(const vg_outline *outline, vg_canvas *canvas) {
+    vg_spot palm_axes[VG_PALM_LIMBS], digit_axes[VG_DIGITS];
+    for (int i = 0; i < VG_PALM_LIMBS; i++)
+        palm_axes[i] = vg_spot_step((vg_spot){0}, outline->palm[i].heading, 1);
+    for (int i = 0; i < VG_DIGITS; i++)
+        digit_axes[i] = vg_spot_step((vg_spot){0}, outline->digits[i].heading, 1);
+    g_autofree float *palm = g_new0(float, canvas->columns), *hand = g_new0(float, canvas->columns);
+    for (int row = 0; row < canvas->rows; row++) {
+        float y = VG_CANVAS_BOTTOM + row * canvas->pitch;
+        for (int column = 0; column < canvas->columns; column++)
+            palm[column] = hand[column] = -100;
+        for (int i = 0; i < VG_PALM_LIMBS; i++)
+            add_limb(canvas, y, outline->palm[i], palm_axes[i], 7, palm, palm);
+        for (int column = 0; column < canvas->columns; column++)
+            hand[column] = palm[column];
+        /* Each digit blends with the palm alone, so that neighbours never fuse. */
+        for (int i = 0; i < VG_DIGITS; i++)
+            add_limb(canvas, y, outline->digits[i], digit_axes[i], 5, palm, hand);
+        /* The lamps aim at the palm. The bottom row is plain, because the forearm repeats it for ever. */
+        float brightness = 1 / (1 + y * y * (y < 0 ? 7e-5f : 2e-5f));
+        shade_row(vg_canvas_row(canvas, row), hand, canvas->columns, canvas->pitch, brightness,
+                  MIN((y - VG_CANVAS_BOTTOM) / 15, 1));
+    }
+}
