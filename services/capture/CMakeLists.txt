@@ -1,1 +1,1 @@
-vg_library(vg_capture USES vg_base vg_image vg_hand)
+vg_library(vg_capture USES vg_base vg_image vg_hand PRIVATE vg_spoof)

@@ -61,9 +61,10 @@ static lighting choose_lighting(const vg_hand_scene *scene, vg_random *capture) 
 /* The lamps' light that the hand returns to each pixel of a row, and that of an even light. */
 VG_HOT static void look_along_row(const vg_canvas *hand, pose view, vg_spot gradient, int row, int width,
                                   float *restrict lit, float *restrict even) {
-    const float *restrict cells = hand->cells;
-    int columns = hand->columns;
-    float per_mm = 1 / hand->pitch, last_column = columns - 1.01f, last_row = hand->rows - 1.01f;
+    const float *restrict cells = hand->plane.origin;
+    int stride = (int)hand->plane.stride;
+    float per_mm = 1 / hand->pitch, last_column = hand->plane.width - 1.01f,
+          last_row = hand->plane.height - 1.01f;
     float dy = row - view.centre.y;
 #pragma omp simd
     for (int i = 0; i < width; i++) {
@@ -77,10 +78,10 @@ VG_HOT static void look_along_row(const vg_canvas *hand, pose view, vg_spot grad
         float v = (y + view.shear * bulge - VG_CANVAS_BOTTOM) * per_mm;
         u = MIN(MAX(u, 0), last_column);
         v = MIN(MAX(v, 0), last_row);
-        int at = (int)v * columns + (int)u;
+        int at = (int)v * stride + (int)u;
         float across = u - (int)u, up = v - (int)v;
         float lower = cells[at] + across * (cells[at + 1] - cells[at]);
-        float upper = cells[at + columns] + across * (cells[at + columns + 1] - cells[at + columns]);
+        float upper = cells[at + stride] + across * (cells[at + stride + 1] - cells[at + stride]);
         even[i] = lower + up * (upper - lower);
         lit[i] = even[i] * MAX(1 + x * gradient.x + y * gradient.y, 0);
     }
@@ -119,15 +120,15 @@ vg_image vg_hand_draw(const vg_hand_scene *scene) {
     lighting light = choose_lighting(scene, &capture);
 
     /* Skin has no detail that finer cells would show, and coarser ones would lose the small veins. */
-    g_auto(vg_canvas) hand = vg_canvas_new(CLAMP(1.3f * view.pitch, 0.45f, 1));
+    float pitch = CLAMP(1.3f * view.pitch, 0.45f, 1), blur = CLAMP(scene->blur, 0, 20) / pitch;
+    g_auto(vg_canvas) hand = vg_canvas_new(pitch, (int)(3 * blur));
     if (!scene->absent) {
         float spread = vg_random_between(&capture, -0.15f, 0.35f);
         vg_outline outline =
             vg_outline_new(&person, &capture, scene->spread + (scene->steady || scene->spread ? 0 : spread));
         vg_skin_paint(&hand, &outline, &palm, &capture);
         vg_outline_shade(&outline, &hand);
-        if (scene->blur > 0.01f)
-            vg_canvas_blur(&hand, scene->blur);
+        vg_plane_blur(&hand.plane, blur);
     }
     g_autofree float *lit = g_new(float, frame.width), *even = g_new(float, frame.width);
     for (int row = 0; row < frame.height; row++) {

@@ -2,30 +2,28 @@
 
 #include "common/base/simd.h"
 
-#include <string.h>
-
 enum {
-    LANES = 8 /* rows are whole vectors long, so that a dab needs no scalar tail */
+    LANES = 8 /* a dab is painted in whole vectors, which may run into the plane's slack */
 };
 
-vg_canvas vg_canvas_new(float pitch) {
-    int columns = ((int)((VG_CANVAS_RIGHT - VG_CANVAS_LEFT) / pitch) + LANES) / LANES * LANES;
+vg_canvas vg_canvas_new(float pitch, int margin) {
+    int columns = (int)((VG_CANVAS_RIGHT - VG_CANVAS_LEFT) / pitch) + 1;
     int rows = (int)((VG_CANVAS_TOP - VG_CANVAS_BOTTOM) / pitch) + 1;
-    return (vg_canvas){g_new0(float, (size_t)columns *rows), columns, rows, pitch};
+    return (vg_canvas){vg_plane_new(columns, rows, margin), pitch};
 }
 
 void vg_canvas_clear(vg_canvas *canvas) {
-    g_clear_pointer(&canvas->cells, g_free);
+    vg_plane_clear(&canvas->plane);
 }
 
 /* (1 - r^2 / R^2)^3 with R = 3 sigma is close to a Gaussian, and ends. */
 VG_HOT void vg_canvas_dab(vg_canvas *canvas, vg_spot centre, float sigma, float peak) {
     float x = (centre.x - VG_CANVAS_LEFT) / canvas->pitch, y = (centre.y - VG_CANVAS_BOTTOM) / canvas->pitch;
     float radius = 3 * sigma / canvas->pitch, falloff = 1 / (radius * radius);
-    int left = MAX((int)(x - radius) + 1, 0), right = MIN((int)(x + radius), canvas->columns - LANES);
-    int bottom = MAX((int)(y - radius) + 1, 0), top = MIN((int)(y + radius), canvas->rows - 1);
+    int left = MAX((int)(x - radius) + 1, 0), right = MIN((int)(x + radius), canvas->plane.width - 1);
+    int bottom = MAX((int)(y - radius) + 1, 0), top = MIN((int)(y + radius), canvas->plane.height - 1);
     for (int row = bottom; row <= top; row++) {
-        float *cells = vg_canvas_row(canvas, row), height = 1 - (row - y) * (row - y) * falloff;
+        float *cells = vg_plane_row(&canvas->plane, row), height = 1 - (row - y) * (row - y) * falloff;
         for (int start = left; start <= right; start += LANES) {
 #pragma omp simd
             for (int lane = 0; lane < LANES; lane++) {
@@ -70,14 +68,14 @@ VG_HOT static void add_scaled(float *restrict sum, const float *restrict term, f
 void vg_canvas_mottle(vg_canvas *canvas, vg_random *random, float grain, float deviation) {
     /* Uniform noise of this reach has unit deviation once the spline has smoothed it. */
     const float reach = 3.6f * deviation, step = canvas->pitch / grain;
-    int columns = canvas->columns, knot_columns = (int)(columns * step) + 5, knot_rows = 0;
+    int columns = canvas->plane.width, knot_columns = (int)(columns * step) + 5, knot_rows = 0;
     g_autofree spline *across = g_new(spline, columns);
     for (int column = 0; column < columns; column++)
         across[column] = spline_at(column * step);
     g_autofree float *knots = g_new0(float, knot_columns);
     g_autofree float *recent = g_new0(float, 4 * (size_t)columns);
     uint64_t seed = vg_random_next(random);
-    for (int row = 0; row < canvas->rows; row++) {
+    for (int row = 0; row < canvas->plane.height; row++) {
         spline up = spline_at(row * step);
         for (; knot_rows < up.first + 4; knot_rows++) {
             vg_random stream = vg_random_seeded(seed, (uint64_t)knot_rows);
@@ -90,26 +88,7 @@ void vg_canvas_mottle(vg_canvas *canvas, vg_random *random, float grain, float d
             }
         }
         for (int i = 0; i < 4; i++)
-            add_scaled(vg_canvas_row(canvas, row), recent + (up.first + i) % 4 * columns, up.weights[i],
-                       columns);
-    }
-}
-
-void vg_canvas_blur(vg_canvas *canvas, float sigma) {
-    float spread = sigma / canvas->pitch, total = 0;
-    int columns = canvas->columns, radius = MIN((int)(2.5f * spread) + 1, columns / 2);
-    g_autofree float *weights = g_new0(float, radius + 1);
-    for (int i = -radius; i <= radius; i++)
-        total += weights[ABS(i)] = expf(-0.5f * i * i / (spread * spread));
-    g_auto(vg_canvas) sharp = *canvas;
-    *canvas = vg_canvas_new(sharp.pitch);
-    g_autofree float *line = g_new(float, columns + 2 * radius);
-    for (int row = 0; row < canvas->rows; row++) {
-        memset(line, 0, (columns + 2 * radius) * sizeof *line);
-        for (int i = -radius; i <= radius; i++)
-            add_scaled(line + radius, vg_canvas_row(&sharp, CLAMP(row + i, 0, sharp.rows - 1)),
-                       weights[ABS(i)] / total, columns);
-        for (int i = -radius; i <= radius; i++)
-            add_scaled(vg_canvas_row(canvas, row), line + radius + i, weights[ABS(i)] / total, columns);
+            add_scaled(vg_plane_row(&canvas->plane, row), recent + (up.first + i) % 4 * columns,
+                       up.weights[i], columns);
     }
 }

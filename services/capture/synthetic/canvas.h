@@ -5,9 +5,7 @@
 #pragma once
 
 #include "common/base/random.h"
-
-#include <glib.h>
-#include <stdbool.h>
+#include "common/image/plane.h"
 
 enum {
     VG_CANVAS_LEFT = -92,
@@ -26,19 +24,14 @@ static inline vg_spot vg_spot_step(vg_spot from, float heading, float length) {
 }
 
 typedef struct {
-    float *cells; /* row by row, from the bottom left */
-    int columns, rows;
-    float pitch; /* millimetres between cells */
+    vg_plane plane; /* its first row is the bottom one */
+    float pitch;    /* millimetres between cells */
 } vg_canvas;
 
-/* All zero. Declare it as `g_auto(vg_canvas)`. */
-vg_canvas vg_canvas_new(float pitch);
+/* All zero, with a margin of cells for a blur. Declare it as `g_auto(vg_canvas)`. */
+vg_canvas vg_canvas_new(float pitch, int margin);
 void vg_canvas_clear(vg_canvas *canvas);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(vg_canvas, vg_canvas_clear)
-
-static inline float *vg_canvas_row(const vg_canvas *canvas, int row) {
-    return canvas->cells + (size_t)row * canvas->columns;
-}
 
 /* Adds a bell of this peak and standard deviation. */
 void vg_canvas_dab(vg_canvas *canvas, vg_spot centre, float sigma, float peak);
@@ -48,5 +41,3 @@ void vg_canvas_line(vg_canvas *canvas, vg_spot from, vg_spot to, float sigma, fl
 
 /* Adds smooth noise with blotches about `grain` across. The pattern does not depend on the pitch. */
 void vg_canvas_mottle(vg_canvas *canvas, vg_random *random, float grain, float deviation);
-
-void vg_canvas_blur(vg_canvas *canvas, float sigma);

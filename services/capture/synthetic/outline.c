@@ -61,7 +61,7 @@ VG_HOT static void add_limb(const vg_canvas *canvas, float y, vg_limb limb, vg_s
     if (y < MIN(limb.root.y, tip.y) - reach || y > MAX(limb.root.y, tip.y) + reach)
         return;
     int first = MAX((int)((MIN(limb.root.x, tip.x) - reach - VG_CANVAS_LEFT) / pitch), 0);
-    int end = MIN((int)((MAX(limb.root.x, tip.x) + reach - VG_CANVAS_LEFT) / pitch), canvas->columns);
+    int end = MIN((int)((MAX(limb.root.x, tip.x) + reach - VG_CANVAS_LEFT) / pitch), canvas->plane.width);
     float dy = y - limb.root.y, taper = (limb.tip_radius - limb.root_radius) / limb.length;
 #pragma omp simd
     for (int column = first; column < end; column++) {
@@ -90,21 +90,21 @@ void vg_outline_shade(const vg_outline *outline, vg_canvas *canvas) {
         palm_axes[i] = vg_spot_step((vg_spot){0}, outline->palm[i].heading, 1);
     for (int i = 0; i < VG_DIGITS; i++)
         digit_axes[i] = vg_spot_step((vg_spot){0}, outline->digits[i].heading, 1);
-    g_autofree float *palm = g_new0(float, canvas->columns), *hand = g_new0(float, canvas->columns);
-    for (int row = 0; row < canvas->rows; row++) {
+    g_autofree float *palm = g_new0(float, canvas->plane.width), *hand = g_new0(float, canvas->plane.width);
+    for (int row = 0; row < canvas->plane.height; row++) {
         float y = VG_CANVAS_BOTTOM + row * canvas->pitch;
-        for (int column = 0; column < canvas->columns; column++)
+        for (int column = 0; column < canvas->plane.width; column++)
             palm[column] = hand[column] = -100;
         for (int i = 0; i < VG_PALM_LIMBS; i++)
             add_limb(canvas, y, outline->palm[i], palm_axes[i], 7, palm, palm);
-        for (int column = 0; column < canvas->columns; column++)
+        for (int column = 0; column < canvas->plane.width; column++)
             hand[column] = palm[column];
         /* Each digit blends with the palm alone, so that neighbours never fuse. */
         for (int i = 0; i < VG_DIGITS; i++)
             add_limb(canvas, y, outline->digits[i], digit_axes[i], 5, palm, hand);
         /* The lamps aim at the palm. The bottom row is plain, because the forearm repeats it for ever. */
         float brightness = 1 / (1 + y * y * (y < 0 ? 7e-5f : 2e-5f));
-        shade_row(vg_canvas_row(canvas, row), hand, canvas->columns, canvas->pitch, brightness,
+        shade_row(vg_plane_row(&canvas->plane, row), hand, canvas->plane.width, canvas->pitch, brightness,
                   MIN((y - VG_CANVAS_BOTTOM) / 15, 1));
     }
 }
