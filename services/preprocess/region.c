@@ -1,0 +1,75 @@
+#include "services/preprocess/region.h"
+
+#include "common/hand/pose.h"
+#include "common/image/warp.h"
+
+#include <string.h>
+
+static const float SIDE = 1.45f, TOP = 0.1f; /* in spans */
+static const float EDGE_SHADOW = 3; /* ROI pixels left out along the palm's edge, where it curves away */
+
+vg_axes vg_region_place(const vg_hand *hand, vg_roi_method method) {
+    vg_axes axes = vg_valley_axes(hand->valleys[0], hand->valleys[2]);
+    float side = method == VG_ROI_PAPER ? 1 : SIDE, top = method == VG_ROI_PAPER ? 0 : TOP;
+    float pixel = side / VG_ROI_SIDE;
+    return vg_axes_within(axes, (pixel - side) / 2, top + pixel / 2, pixel);
+}
+
+void vg_region_sample(vg_view image, vg_axes place, int side, uint8_t *pixels) {
+    vg_image_warp(image, place, side, side, pixels);
+    for (int y = 0; y < side; y++) {
+        uint8_t *row = pixels + y * side;
+        for (int x = 0; x < side; x++)
+            row[x] = MAX(row[x], 1);
+        /* The image is convex, so a row can leave it only at its ends. */
+        int first = 0;
+        for (; first < side && !vg_view_holds(image, vg_axes_to_image(place, first, y)); first++)
+            row[first] = 0;
+        for (int x = side - 1; x > first && !vg_view_holds(image, vg_axes_to_image(place, x, y)); x--)
+            row[x] = 0;
+    }
+}
+
+/* Where a flank crosses each row of the ROI. Beyond its ends it runs straight on. */
+static void cross_rows(const vg_point *flank, vg_axes place, float *columns) {
+    vg_point from = vg_axes_from_image(place, flank[0]), to = from;
+    for (int y = 0, next = 1; y < VG_ROI_SIDE; y++) {
+        while (to.y < y && next < VG_FLANK_POINTS) {
+            from = to;
+            to = vg_axes_from_image(place, flank[next++]);
+        }
+        columns[y] =
+            from.y < y && y < to.y ? from.x + (to.x - from.x) * (y - from.y) / (to.y - from.y) : to.x;
+    }
+}
+
+void vg_region_mask(const vg_hand *hand, vg_axes place, vg_roi *roi) {
+    float left[VG_ROI_SIDE], right[VG_ROI_SIDE];
+    cross_rows(hand->flanks[0], place, left);
+    cross_rows(hand->flanks[1], place, right);
+    for (int y = 0; y < VG_ROI_SIDE; y++) {
+        uint8_t *row = roi->pixels + y * VG_ROI_SIDE;
+        int first = (int)CLAMP(left[y] + EDGE_SHADOW + 1, 0, VG_ROI_SIDE);
+        int end = (int)CLAMP(right[y] - EDGE_SHADOW, 0, VG_ROI_SIDE);
+        memset(row, 0, first);
+        memset(row + end, 0, VG_ROI_SIDE - end);
+    }
+}
+
+vg_image vg_palm_texture(vg_view frame, const vg_palm *palm) {
+    vg_box box = vg_view_bounds(frame, palm->place, VG_ROI_SIDE, VG_ROI_SIDE, 0);
+    vg_image texture = vg_image_new(box.width, box.height);
+    vg_point step = vg_axes_from_image((vg_axes){{0, 0}, palm->place.across}, (vg_point){1, 0});
+    for (int y = 0; y < box.height; y++) {
+        const uint8_t *row = vg_view_row(frame, box.y + y) + box.x;
+        vg_point start = vg_axes_from_image(palm->place, (vg_point){box.x, box.y + y});
+        for (int x = 0; x < box.width; x++) {
+            /* The added 1 keeps truncation from folding the pixel before the first onto it. */
+            unsigned column = (int)(start.x + x * step.x + 1.5f) - 1,
+                     line = (int)(start.y + x * step.y + 1.5f) - 1;
+            if (column < VG_ROI_SIDE && line < VG_ROI_SIDE && palm->roi.pixels[line * VG_ROI_SIDE + column])
+                texture.pixels[y * box.width + x] = MAX(row[x], 1);
+        }
+    }
+    return texture;
+}
