@@ -2,32 +2,74 @@
 
 #include "common/base/file.h"
 #include "common/base/simd.h"
+#include "common/image/formats.h"
 
 #include <leptonica/allheaders.h>
 #include <libexif/exif-data.h>
 #include <string.h>
+#include <tiffio.h>
 
 static void destroy_pix(PIX *pix) {
     pixDestroy(&pix);
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PIX, destroy_pix)
 
-static void discard_message(G_GNUC_UNUSED const char *message) {}
+/* The libraries give their reasons only to global handlers, which leave them here for the calling thread. */
+static _Thread_local struct {
+    const char *unsupported; /* a feature of a sound file */
+    bool damaged;
+} heard;
 
-__attribute__((constructor)) static void configure_leptonica(void) {
-    leptSetStderrHandler(discard_message);
+static void hear_leptonica(const char *message) {
+    static const struct {
+        const char *words, *feature;
+    } features[] = {
+        {"tiled format", "tiles"},
+        {"sample format", "signed or floating-point samples"},
+        {"bps not in set", "samples of other than 8 or 16 bits"},
+        {"spp not in set", "more than four channels"},
+        {"for 2 spp", "16-bit grey and alpha"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(features) && !heard.unsupported; i++)
+        if (strstr(message, features[i].words))
+            heard.unsupported = features[i].feature;
+}
+
+/* Leptonica carries on past a colour TIFF's missing strips. A tag with a bad value costs no pixels. */
+static void hear_libtiff(G_GNUC_UNUSED thandle_t file, const char *module, G_GNUC_UNUSED const char *format,
+                         G_GNUC_UNUSED va_list arguments) {
+    heard.damaged |= g_strcmp0(module, "_TIFFVSetField") != 0;
+}
+
+__attribute__((constructor)) static void configure_libraries(void) {
+    leptSetStderrHandler(hear_leptonica);
+    TIFFSetErrorHandler(NULL);
+    TIFFSetErrorHandlerExt(hear_libtiff);
     /* Dropping the low byte would leave a 10-bit capture with four grey levels. */
     l_pngSetReadStrip16To8(0);
 }
 
-static const char *format_name(int format) {
-    if (L_FORMAT_IS_TIFF(format))
-        return "TIFF";
-    return format == IFF_PNG         ? "PNG"
-           : format == IFF_JFIF_JPEG ? "JPEG"
-           : format == IFF_BMP       ? "BMP"
-           : format == IFF_PNM       ? "PGM"
-                                     : NULL;
+static vg_status unreadable(const vg_image_file *file, const char *part) {
+    if (heard.unsupported && !heard.damaged)
+        return vg_fail(VG_INVALID_ARGUMENT,
+                       "a %s image with %s cannot be read: save it as an 8- or 16-bit grey PNG", file->format,
+                       heard.unsupported);
+    return vg_fail(VG_INVALID_ARGUMENT, "the %s image is truncated or damaged: its %s unreadable",
+                   file->format, part);
+}
+
+/* Leptonica reads a 16-bit colour PNG only if told to drop the low bytes, and that setting is global. */
+static PIX *read_png(const vg_image_file *file, bool drop_low_bytes) {
+    static GRWLock setting;
+    if (!drop_low_bytes) {
+        g_autoptr(GRWLockReaderLocker) shared = g_rw_lock_reader_locker_new(&setting);
+        return pixReadMem(file->data, file->size);
+    }
+    g_autoptr(GRWLockWriterLocker) alone = g_rw_lock_writer_locker_new(&setting);
+    l_pngSetReadStrip16To8(1);
+    PIX *pix = pixReadMem(file->data, file->size);
+    l_pngSetReadStrip16To8(0);
+    return pix;
 }
 
 /* Cameras put 10, 12 or 14 bits in a 16-bit file without saying so; the brightest pixel tells which. */
@@ -50,27 +92,31 @@ static vg_image from_sixteen_bits(PIX *pix) {
 }
 
 /* Leptonica keeps the first pixel in the top byte of each word. */
-VG_HOT static void unpack_row(const l_uint32 *restrict words, uint8_t *restrict row, int width) {
-    for (int i = 0; i < width / 4; i++) {
-        uint32_t ordered = GUINT32_TO_BE(words[i]);
-        memcpy(row + 4 * i, &ordered, 4);
-    }
-    for (int x = width & ~3; x < width; x++)
-        row[x] = GET_DATA_BYTE(words, x);
+VG_HOT static void order_bytes(l_uint32 *words, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        words[i] = __builtin_bswap32(GUINT32_TO_LE(words[i]));
+}
+
+/* Takes over the buffer, since faulting in a second one costs half as much as decoding a JPEG. Both
+ * libraries allocate with malloc. */
+static vg_image take_pixels(PIX *grey) {
+    vg_image image = {NULL, pixGetWidth(grey), pixGetHeight(grey)};
+    size_t width = (size_t)image.width, stride = 4 * (size_t)pixGetWpl(grey);
+    l_uint32 *words = pixExtractData(grey);
+    order_bytes(words, stride / 4 * image.height);
+    image.pixels = (uint8_t *)words;
+    for (int y = 1; y < image.height && stride != width; y++)
+        memmove(image.pixels + y * width, image.pixels + y * stride, width);
+    return image;
 }
 
 static vg_image to_grey(PIX *pix) {
     if (pixGetDepth(pix) == 16)
         return from_sixteen_bits(pix);
-    g_autoptr(PIX) grey =
-        pixGetDepth(pix) == 8 && !pixGetColormap(pix) ? pixClone(pix) : pixConvertTo8(pix, 0);
-    if (!grey)
-        return (vg_image){0};
-    vg_image image = vg_image_new(pixGetWidth(grey), pixGetHeight(grey));
-    for (int y = 0; y < image.height; y++)
-        unpack_row(pixGetData(grey) + (size_t)y * pixGetWpl(grey), image.pixels + (size_t)y * image.width,
-                   image.width);
-    return image;
+    if (pixGetDepth(pix) == 8 && !pixGetColormap(pix))
+        return take_pixels(pix);
+    g_autoptr(PIX) grey = pixConvertTo8(pix, 0);
+    return grey ? take_pixels(grey) : (vg_image){0};
 }
 
 static int exif_orientation(const void *data, size_t size) {
@@ -82,45 +128,49 @@ static int exif_orientation(const void *data, size_t size) {
     return orientation;
 }
 
-static PIX *upright(PIX *pix, int orientation) {
+/* Takes `stored`. */
+static PIX *upright(PIX *stored, int orientation) {
     static const struct {
         int quarter_turns;
         bool mirror;
     } steps[] = {[2] = {0, true}, {2, false}, {2, true}, {1, true}, {1, false}, {3, true}, {3, false}};
-    if (orientation < 2 || orientation > 8)
-        return pixClone(pix);
-    PIX *turned = pixRotateOrth(pix, steps[orientation].quarter_turns);
+    if (!stored || orientation < 2 || orientation > 8)
+        return stored;
+    PIX *turned = pixRotateOrth(stored, steps[orientation].quarter_turns);
+    pixDestroy(&stored);
     return steps[orientation].mirror ? pixFlipLR(turned, turned) : turned;
 }
 
+/* Of 16-bit colour only the high bytes arrive, and they are nearly empty if 12 bits or fewer were used. */
+static vg_status check_high_bytes(const vg_image_file *file, const vg_image *image) {
+    for (size_t i = 0; i < (size_t)image->width * image->height; i++)
+        if (image->pixels[i] >= 1 << (12 - 8))
+            return vg_ok();
+    return vg_fail(
+        VG_INVALID_ARGUMENT,
+        "a 16-bit colour %s image that uses only its low bits cannot be read: save it as 16-bit grey",
+        file->format);
+}
+
 vg_status vg_image_decode(const void *data, size_t size, vg_image *image) {
-    enum {
-        SIGNATURE_BYTES = 12
-    };
-    if (size == 0)
-        return vg_fail(VG_INVALID_ARGUMENT, "the image is empty: it has no bytes");
-    if (size > VG_IMAGE_MAX_BYTES)
-        return vg_fail(VG_INVALID_ARGUMENT, "the image is too large: %zu bytes; the limit is %d", size,
-                       VG_IMAGE_MAX_BYTES);
-    if (size < SIGNATURE_BYTES)
-        return vg_fail(VG_INVALID_ARGUMENT, "the image is truncated: it has only %zu bytes", size);
-    int format = IFF_UNKNOWN, width = 0, height = 0;
-    findFileFormatBuffer(data, &format);
-    const char *name = format_name(format);
-    if (!name)
-        return vg_fail(VG_INVALID_ARGUMENT, "this is not a PNG, JPEG, BMP, TIFF or PGM image");
+    g_auto(vg_image_file) file = {0};
+    VG_TRY(vg_image_file_open(data, size, &file));
+    memset(&heard, 0, sizeof heard);
     /* The header comes first, so that a tiny file cannot make us allocate a huge image. */
-    if (pixReadHeaderMem(data, size, NULL, &width, &height, NULL, NULL, NULL))
-        return vg_fail(VG_INVALID_ARGUMENT, "the %s image is truncated or damaged: its header is unreadable",
-                       name);
-    VG_TRY(vg_image_check_size(width, height));
-    g_autoptr(PIX) stored = pixReadMem(data, size);
-    g_autoptr(PIX) pix =
-        stored ? upright(stored, format == IFF_JFIF_JPEG ? exif_orientation(data, size) : 1) : NULL;
-    *image = pix ? to_grey(pix) : (vg_image){0};
-    if (!image->pixels)
-        return vg_fail(VG_INVALID_ARGUMENT, "the %s image is truncated or damaged: its pixels are unreadable",
-                       name);
+    int format = IFF_UNKNOWN, width = 0, height = 0, bits = 0, channels = 0;
+    if (pixReadHeaderMem(file.data, file.size, &format, &width, &height, &bits, &channels, NULL))
+        return unreadable(&file, "header is");
+    VG_TRY(vg_image_check_size((uint32_t)width, (uint32_t)height));
+    bool deep_colour = bits == 16 && channels > 1;
+    PIX *stored = format == IFF_PNG ? read_png(&file, deep_colour) : pixReadMem(file.data, file.size);
+    g_autoptr(PIX) pix = upright(stored, format == IFF_JFIF_JPEG ? exif_orientation(data, size) : 1);
+    g_auto(vg_image) grey = pix && !heard.damaged ? to_grey(pix) : (vg_image){0};
+    if (!grey.pixels)
+        return unreadable(&file, "pixels are");
+    if (deep_colour)
+        VG_TRY(check_high_bytes(&file, &grey));
+    *image = grey;
+    grey.pixels = NULL;
     return vg_ok();
 }
 
