@@ -15,7 +15,7 @@ from harness import tool
 WIDTH, HEIGHT = 75, 50
 ROWS, COLUMNS = np.mgrid[:HEIGHT, :WIDTH]
 GREY = (40 + COLUMNS + 2 * ROWS + 30 * np.sin(COLUMNS * ROWS / 150)).astype(np.uint8)
-COLOUR = np.dstack([GREY] * 3)
+COLOUR = np.dstack([GREY] * 3).astype(np.uint16)
 ORIENTATION = 274
 
 
@@ -94,7 +94,7 @@ LOSSLESS = {
     **{f"{kind.lower()}-shuffled-palette": shuffled_palette(kind) for kind in ("PNG", "BMP", "TIFF")},
     **{f"{kind}-{bits}-bits": opencv("." + kind, deep(bits)) for kind in ("png", "tiff", "pgm")
        for bits in (8, 10, 12, 14, 16)},
-    **{f"{kind}-colour-16-bits": opencv("." + kind, COLOUR * np.uint16(257)) for kind in ("png", "tiff", "ppm")},
+    **{f"{kind}-colour-16-bits": opencv("." + kind, COLOUR * 257) for kind in ("png", "tiff", "ppm")},
     **{f"tiff-{method}": pillow("TIFF", compression=method)
        for method in ("tiff_lzw", "tiff_adobe_deflate", "packbits")},
     **{f"bmp-top-down-{mode}": top_down_bmp(mode) for mode in ("L", "RGB")},
@@ -105,7 +105,7 @@ LOSSLESS = {
     "png-transparent-palette": pillow("PNG", "P", transparency=0),
     "bmp-opencv": opencv(".bmp", GREY),
     "bmp-no-sizes": patched(patched(pillow("BMP"), 34, "<I", 0), 46, "<I", 0),
-    "tiff-opencv-colour": opencv(".tiff", COLOUR),
+    "tiff-opencv-colour": opencv(".tiff", COLOUR.astype(np.uint8)),
     "tiff-directory-first": tiff(GREY.tobytes(), {}),
     "tiff-big-endian-12-bits": tiff(deep(12).astype(">u2").tobytes(), {258: 16}, ">"),
     "tiff-bad-resolution-unit": tiff(GREY.tobytes(), {296: 0}),
@@ -229,8 +229,8 @@ UNSUPPORTED = {
     "other than 8 or 16 bits": pillow("TIFF", "F"),
     "signed": tiff(deep(12).tobytes(), {258: 16, 339: 2}),
     "run-length": patched(pillow("BMP"), 30, "<I", 1),
-    "colour PNG image that uses only its low bits": opencv(".png", COLOUR * np.uint16(16)),
-    "colour TIFF image that uses only its low bits": opencv(".tiff", COLOUR * np.uint16(4)),
+    "colour PNG image that uses only its low bits": opencv(".png", COLOUR * 16),
+    "colour TIFF image that uses only its low bits": opencv(".tiff", COLOUR * 4),
 }
 
 
