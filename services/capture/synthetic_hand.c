@@ -5,17 +5,18 @@
 #include "services/capture/synthetic/skin.h"
 
 /* Millimetres across the frame's shorter side, and the point of the hand that lies in its middle. */
-static const float field_of_view = 220;
-static const vg_spot aim = {10, 39};
+static const float field_of_view = 226;
+static const vg_spot aim = {10, 43};
 
 /* Takes a pixel to the hand's plane. */
 typedef struct {
-    vg_spot centre;   /* the pixel that looks at `aim` */
-    vg_spot right;    /* millimetres on the hand for a step of one pixel rightwards... */
-    vg_spot down;     /* ...and downwards */
-    vg_spot tilt;     /* perspective: the relative change of distance for each millimetre */
-    float cup, shear; /* flex: the palm's sides curl in, and its two halves slide along each other */
-    float pitch;      /* millimetres between pixels */
+    vg_spot centre;      /* the pixel that looks at `aim` */
+    vg_spot right;       /* millimetres on the hand for a step of one pixel rightwards... */
+    vg_spot down;        /* ...and downwards */
+    vg_spot tilt;        /* perspective: the relative change of distance for each millimetre */
+    float lean, stretch; /* the foreshortening that comes with a tilt */
+    float cup, shear;    /* flex: the palm's sides curl in, and its two halves slide along each other */
+    float pitch;         /* millimetres between pixels */
 } pose;
 
 typedef struct {
@@ -38,10 +39,12 @@ static pose choose_pose(const vg_hand_scene *scene, const vg_image *frame, float
         frame->width * (0.5f + scene->offset_x) + sway * side * vg_random_between(capture, -0.05f, 0.05f);
     chosen.centre.y =
         frame->height * (0.5f + scene->offset_y) + sway * side * vg_random_between(capture, -0.03f, 0.03f);
-    chosen.tilt.x = sway * vg_random_between(capture, -6e-4f, 6e-4f);
-    chosen.tilt.y = sway * vg_random_between(capture, -5e-4f, 5e-4f);
-    chosen.cup = sway * vg_random_between(capture, 0, 1.2e-5f);
-    chosen.shear = sway * vg_random_between(capture, -5e-4f, 5e-4f);
+    chosen.tilt.x = sway * vg_random_between(capture, -9e-4f, 9e-4f);
+    chosen.tilt.y = sway * vg_random_between(capture, -8e-4f, 8e-4f);
+    chosen.lean = sway * vg_random_between(capture, -0.035f, 0.035f);
+    chosen.stretch = 1 + sway * vg_random_between(capture, -0.035f, 0.035f);
+    chosen.cup = sway * vg_random_between(capture, 0, 2e-5f);
+    chosen.shear = sway * vg_random_between(capture, -8e-4f, 8e-4f);
     return chosen;
 }
 
@@ -71,8 +74,8 @@ VG_HOT static void look_along_row(const vg_canvas *hand, pose view, vg_spot grad
         float dx = i - view.centre.x;
         float x = dx * view.right.x + dy * view.down.x, y = dx * view.right.y + dy * view.down.y;
         float nearness = 1 / MAX(1 + x * view.tilt.x + y * view.tilt.y, 0.2f);
-        x = x * nearness + aim.x;
-        y = y * nearness + aim.y;
+        x = (x + view.lean * y) * nearness + aim.x;
+        y = y * view.stretch * nearness + aim.y;
         float bulge = MIN(x * x, 2500);
         float u = (x + view.cup * x * bulge - VG_CANVAS_LEFT) * per_mm;
         float v = (y + view.shear * bulge - VG_CANVAS_BOTTOM) * per_mm;
@@ -124,8 +127,9 @@ vg_image vg_hand_draw(const vg_hand_scene *scene) {
     g_auto(vg_canvas) hand = vg_canvas_new(pitch, (int)(3 * blur));
     if (!scene->absent) {
         float spread = vg_random_between(&capture, -0.15f, 0.35f);
-        vg_outline outline =
-            vg_outline_new(&person, &capture, scene->spread + (scene->steady || scene->spread ? 0 : spread));
+        if (scene->steady || scene->spread != 0)
+            spread = scene->spread;
+        vg_outline outline = vg_outline_new(&person, &capture, spread);
         vg_skin_paint(&hand, &outline, &palm, &capture);
         vg_outline_shade(&outline, &hand);
         vg_plane_blur(&hand.plane, blur);

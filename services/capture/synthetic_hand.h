@@ -16,7 +16,7 @@ typedef struct {
     float rotation;           /* degrees clockwise */
     float scale;              /* factor on the hand's size, which is about 0.8 of the shorter side */
     float offset_x, offset_y; /* fractions of the width and the height, rightwards and downwards */
-    float spread;             /* -1 closes the fingers, 1 spreads them wide */
+    float spread;             /* replaces the capture's: -1 closes the fingers, 1 spreads them wide */
     float exposure;           /* factor on all light; the palm saturates near 1.7 */
     float blur;               /* defocus, as a standard deviation in millimetres on the palm */
     float dimming;            /* the lamps' level is 1 - dimming */

@@ -3,20 +3,20 @@
 #include "common/base/simd.h"
 
 static const vg_outline average = {
-    .palm = {{{-14, -27}, -0.16f, 46, 24, 20},
-             {{0, -20}, 0.05f, 48, 24, 22},
-             {{10, -27}, 0.19f, 54, 23, 19},
-             {{12, -30}, 0.95f, 39, 21, 14},
-             {{-2, -50}, (float)M_PI, 90, 25, 30}},
-    .digits = {{{-33, 25}, -0.46f, 62, 8.8f, 6.4f},
-               {{-14, 39}, -0.17f, 74, 9.3f, 7},
-               {{8, 43}, 0.01f, 78, 9.5f, 7.3f},
-               {{29, 38}, 0.19f, 73, 9.8f, 7.2f},
-               {{44, -7}, 0.80f, 54, 12, 8.4f}},
+    .palm = {{{-15, -28}, -0.23f, 44, 25, 21},
+             {{0, -24}, 0.05f, 52, 25, 22},
+             {{15, -31}, 0.15f, 56, 23, 19.5f},
+             {{18, -35}, 0.98f, 38, 23, 12},
+             {{-1, -54}, (float)M_PI, 90, 25, 30}},
+    .digits = {{{-35, 24}, -0.38f, 60, 9.4f, 6.4f},
+               {{-14, 38}, -0.14f, 75, 10, 6.9f},
+               {{8, 42}, 0.02f, 80, 10.1f, 7.1f},
+               {{29.5f, 38}, 0.21f, 73, 10.5f, 7},
+               {{48, -15}, 0.76f, 53, 12.5f, 8.4f}},
 };
 
 /* How far each digit turns for a spread of 1. At -1 the fingers touch. */
-static const float splay[VG_DIGITS] = {-0.52f, -0.23f, -0.01f, 0.25f, 0.35f};
+static const float splay[VG_DIGITS] = {-0.46f, -0.2f, 0, 0.24f, 0.35f};
 
 static vg_limb vary(vg_limb limb, vg_random *person, float breadth, float length, float girth) {
     limb.root.x = limb.root.x * breadth + vg_random_between(person, -0.6f, 0.6f);
@@ -41,6 +41,7 @@ vg_outline vg_outline_new(vg_random *person, vg_random *pose, float spread) {
         outline.digits[i].heading += splay[i] * (spread > 0 ? 0.6f * spread : spread) +
                                      MIN(1 + spread, 1) * vg_random_between(pose, -0.03f, 0.03f);
     }
+    outline.digits[VG_DIGITS - 1].heading += vg_random_between(pose, -0.15f, 0.1f);
     return outline;
 }
 
@@ -101,7 +102,7 @@ void vg_outline_shade(const vg_outline *outline, vg_canvas *canvas) {
             hand[column] = palm[column];
         /* Each digit blends with the palm alone, so that neighbours never fuse. */
         for (int i = 0; i < VG_DIGITS; i++)
-            add_limb(canvas, y, outline->digits[i], digit_axes[i], 5, palm, hand);
+            add_limb(canvas, y, outline->digits[i], digit_axes[i], i == VG_DIGITS - 1 ? 10 : 5, palm, hand);
         /* The lamps aim at the palm. The bottom row is plain, because the forearm repeats it for ever. */
         float brightness = 1 / (1 + y * y * (y < 0 ? 7e-5f : 2e-5f));
         shade_row(vg_plane_row(&canvas->plane, row), hand, canvas->plane.width, canvas->pitch, brightness,

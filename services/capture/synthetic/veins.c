@@ -40,11 +40,12 @@ static struct plot *plot_at(bed *veins, vg_spot at) {
     return MIN(column, row) >= 0 && MAX(column, row) < PLOTS ? &veins->plots[(int)row][(int)column] : NULL;
 }
 
-/* Tissue scatters light, so a deeper vein looks wider and fainter. */
+/* Tissue scatters light, so a vein has a halo, and a deeper one looks wider and fainter. */
 static void extend(bed *veins, shoot *vein, vg_spot to) {
     float sigma = veins->width * (0.3f + 0.55f * vein->calibre) * (1 + 0.9f * vein->depth);
     float peak = veins->contrast * (0.25f + 0.75f * vein->calibre) * (1 - 0.75f * vein->depth);
-    vg_canvas_line(veins->canvas, vein->at, to, sigma, peak);
+    vg_canvas_line(veins->canvas, vein->at, to, sigma, 0.62f * peak);
+    vg_canvas_line(veins->canvas, vein->at, to, 2.6f * sigma, 0.55f * peak);
     vein->at = to;
 }
 
@@ -121,7 +122,7 @@ void vg_veins_paint(vg_canvas *canvas, const vg_outline *outline, vg_random *pal
     veins->canvas = canvas;
     veins->random = palm;
     veins->contrast = contrast;
-    veins->width = vg_random_between(palm, 0.85f, 1.3f);
+    veins->width = vg_random_between(palm, 0.8f, 1.25f);
     veins->meander = vg_random_between(palm, 0.22f, 0.42f);
     veins->forking = vg_random_between(palm, 0.11f, 0.19f);
     plant_trunks(veins, outline);
