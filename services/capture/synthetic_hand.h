@@ -14,7 +14,7 @@ typedef struct {
     bool steady;              /* start from the upright, centred pose instead of the capture's */
     bool absent;              /* no hand: only the background */
     float rotation;           /* degrees clockwise */
-    float scale;              /* factor on the hand's size, which is about 0.8 of the shorter side */
+    float scale;              /* factor on the hand's size, which is about 0.85 of the shorter side */
     float offset_x, offset_y; /* fractions of the width and the height, rightwards and downwards */
     float spread;             /* replaces the capture's: -1 closes the fingers, 1 spreads them wide */
     float exposure;           /* factor on all light; the palm saturates near 1.7 */

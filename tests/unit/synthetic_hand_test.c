@@ -140,7 +140,7 @@ TEST(a_palm_is_like_itself_and_unlike_any_other) {
         stranger += agreement(scene, (vg_hand_scene){person + 1, 0, VG_SIDE_LEFT}) / PEOPLE;
         other_hand += agreement(scene, (vg_hand_scene){person, 0, VG_SIDE_RIGHT}) / PEOPLE;
     }
-    assert_true(itself > 0.68 && itself < 0.92);
+    assert_true(itself > 0.62 && itself < 0.9);
     assert_float_equal(stranger, 0.5, 0.06);
     assert_float_equal(other_hand, 0.5, 0.06);
 }

@@ -115,7 +115,7 @@ static void paint_relief(vg_canvas *canvas, vg_random *palm, vg_random *capture)
 }
 
 void vg_skin_paint(vg_canvas *canvas, const vg_outline *outline, vg_random *palm, vg_random *capture) {
-    float veins = 0.05f * expf(vg_random_between(palm, 0, 0.8f)),
+    float veins = 0.057f * expf(vg_random_between(palm, 0, 0.8f)),
           mottling = vg_random_between(palm, 0.7f, 1.3f);
     vg_veins_paint(canvas, outline, palm, veins * vg_random_between(capture, 0.8f, 1.2f));
     paint_creases(canvas, palm, capture);
