@@ -126,7 +126,7 @@ vg_image vg_hand_draw(const vg_hand_scene *scene) {
     float pitch = CLAMP(1.3f * view.pitch, 0.45f, 1), blur = CLAMP(scene->blur, 0, 20) / pitch;
     g_auto(vg_canvas) hand = vg_canvas_new(pitch, (int)(3 * blur));
     if (!scene->absent) {
-        float spread = vg_random_between(&capture, -0.15f, 0.35f);
+        float spread = vg_random_between(&capture, -0.11f, 0.35f);
         if (scene->steady || scene->spread != 0)
             spread = scene->spread;
         vg_outline outline = vg_outline_new(&person, &capture, spread);

@@ -16,7 +16,7 @@ static const vg_outline average = {
 };
 
 /* How far each digit turns for a spread of 1. At -1 the fingers touch. */
-static const float splay[VG_DIGITS] = {-0.46f, -0.2f, 0, 0.24f, 0.35f};
+static const float splay[VG_DIGITS] = {-0.63f, -0.26f, 0, 0.31f, 0.4f};
 
 static vg_limb vary(vg_limb limb, vg_random *person, float breadth, float length, float girth) {
     limb.root.x = limb.root.x * breadth + vg_random_between(person, -0.6f, 0.6f);
@@ -38,7 +38,7 @@ vg_outline vg_outline_new(vg_random *person, vg_random *pose, float spread) {
     for (int i = 0; i < VG_DIGITS; i++) {
         outline.digits[i] = vary(average.digits[i], person, breadth, length, girth);
         /* Fingers open less far than they close, and closed ones cannot stray. */
-        outline.digits[i].heading += splay[i] * (spread > 0 ? 0.6f * spread : spread) +
+        outline.digits[i].heading += splay[i] * (spread > 0 ? 0.45f * spread : spread) +
                                      MIN(1 + spread, 1) * vg_random_between(pose, -0.03f, 0.03f);
     }
     outline.digits[VG_DIGITS - 1].heading += vg_random_between(pose, -0.15f, 0.1f);
