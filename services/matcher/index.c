@@ -1,0 +1,169 @@
+#include "services/matcher/index.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    PAGE_ROWS = 4096,
+    CACHE_LINE = 64,
+    PREFETCH_ROWS = 16,
+    /* Trying every pose costs twenty times what reading a row does. In a larger gallery only about this many
+     * rows get it: those that lie closest to the probe as it came. */
+    ROWS_IN_ALL_POSES = 24000,
+    SAMPLE_ROWS = 2048,
+};
+
+/* Rows live in pages that never move, so growth copies nothing and leaves no vector in freed memory. */
+typedef struct {
+    int8_t rows[PAGE_ROWS][VG_VECTOR_BYTES];
+    uint64_t palms[PAGE_ROWS];
+} page;
+
+struct vg_index {
+    GPtrArray *pages;
+    GHashTable *places; /* a palm's entry in its page, to its place among all rows */
+    size_t size;
+};
+
+typedef struct {
+    int32_t closeness;
+    uint64_t palm;
+} candidate;
+
+/* The best so far, in order. Few rows ever enter, so insertion is as quick as a heap. */
+typedef struct {
+    candidate *best;
+    size_t count, most;
+    bool (*allowed)(void *context, uint64_t palm);
+    void *context;
+} shortlist;
+
+static void free_page(void *pointer) {
+    explicit_bzero(pointer, sizeof(page));
+    g_aligned_free(pointer);
+}
+
+vg_index *vg_index_new(void) {
+    vg_index *index = g_new0(vg_index, 1);
+    index->pages = g_ptr_array_new_with_free_func(free_page);
+    index->places = g_hash_table_new(g_int64_hash, g_int64_equal);
+    return index;
+}
+
+void vg_index_free(vg_index *index) {
+    if (!index)
+        return;
+    g_hash_table_unref(index->places);
+    g_ptr_array_unref(index->pages);
+    g_free(index);
+}
+
+static int8_t *row_at(const vg_index *index, size_t place) {
+    return ((page *)index->pages->pdata[place / PAGE_ROWS])->rows[place % PAGE_ROWS];
+}
+
+static uint64_t *palm_at(const vg_index *index, size_t place) {
+    return &((page *)index->pages->pdata[place / PAGE_ROWS])->palms[place % PAGE_ROWS];
+}
+
+static bool find(const vg_index *index, uint64_t palm, size_t *place) {
+    void *value = NULL;
+    bool found = g_hash_table_lookup_extended(index->places, &palm, NULL, &value);
+    *place = GPOINTER_TO_SIZE(value);
+    return found;
+}
+
+static void settle(vg_index *index, uint64_t palm, size_t place) {
+    *palm_at(index, place) = palm;
+    g_hash_table_insert(index->places, palm_at(index, place), GSIZE_TO_POINTER(place));
+}
+
+void vg_index_put(vg_index *index, uint64_t palm, const int8_t *vectors, size_t count) {
+    size_t place;
+    if (!find(index, palm, &place)) {
+        place = index->size++;
+        if (place / PAGE_ROWS == index->pages->len)
+            g_ptr_array_add(index->pages, g_aligned_alloc(1, sizeof(page), CACHE_LINE));
+        settle(index, palm, place);
+    }
+    vg_scan_row(vectors, count, row_at(index, place));
+}
+
+void vg_index_remove(vg_index *index, uint64_t palm) {
+    size_t place;
+    if (!find(index, palm, &place))
+        return;
+    g_hash_table_remove(index->places, &palm);
+    size_t last = --index->size;
+    if (place != last) {
+        g_hash_table_remove(index->places, palm_at(index, last));
+        settle(index, *palm_at(index, last), place);
+        memcpy(row_at(index, place), row_at(index, last), VG_VECTOR_BYTES);
+    }
+    explicit_bzero(row_at(index, last), VG_VECTOR_BYTES);
+}
+
+size_t vg_index_size(const vg_index *index) {
+    return index->size;
+}
+
+size_t vg_shortlist_size(size_t palms_searched) {
+    /* 16 for a small site, 35 of 6,000 and 126 of a million. */
+    size_t wanted = (size_t)(4 * pow((double)palms_searched, 0.25));
+    return MIN(palms_searched, MAX(wanted, 16));
+}
+
+static void offer(shortlist *list, candidate offered) {
+    if (list->count == list->most && offered.closeness <= list->best[list->count - 1].closeness)
+        return;
+    if (list->allowed && !list->allowed(list->context, offered.palm))
+        return;
+    size_t at = list->count < list->most ? list->count++ : list->count - 1;
+    for (; at > 0 && list->best[at - 1].closeness < offered.closeness; at--)
+        list->best[at] = list->best[at - 1];
+    list->best[at] = offered;
+}
+
+static int descending(const void *a, const void *b) {
+    int32_t left = *(const int32_t *)a, right = *(const int32_t *)b;
+    return (left < right) - (left > right);
+}
+
+/* The closeness in the first pose that about ROWS_IN_ALL_POSES rows reach, judged from an even sample. */
+static int32_t find_gate(const vg_index *index, const vg_scan_query *query) {
+    if (index->size <= ROWS_IN_ALL_POSES)
+        return INT32_MIN;
+    int32_t sample[SAMPLE_ROWS];
+    for (size_t i = 0; i < SAMPLE_ROWS; i++)
+        sample[i] = vg_scan_dot(query->poses[0], row_at(index, i * index->size / SAMPLE_ROWS));
+    qsort(sample, SAMPLE_ROWS, sizeof *sample, descending);
+    return sample[(size_t)SAMPLE_ROWS * ROWS_IN_ALL_POSES / index->size];
+}
+
+VG_HOT static void scan_page(const page *rows, size_t count, const vg_scan_query *query, int32_t gate,
+                             shortlist *list) {
+    for (size_t i = 0; i < count; i++) {
+        const int8_t *ahead = rows->rows[MIN(i + PREFETCH_ROWS, count - 1)];
+        __builtin_prefetch(ahead);
+        __builtin_prefetch(ahead + CACHE_LINE);
+        if (vg_scan_dot(query->poses[0], rows->rows[i]) >= gate)
+            offer(list, (candidate){vg_scan_best(query, rows->rows[i]), rows->palms[i]});
+    }
+}
+
+size_t vg_index_shortlist(const vg_index *index, const vg_scan_query *query,
+                          bool (*allowed)(void *context, uint64_t palm), void *context, uint64_t *palms,
+                          size_t most) {
+    if (most == 0)
+        return 0;
+    g_autofree candidate *best = g_new(candidate, most);
+    shortlist list = {best, 0, most, allowed, context};
+    int32_t gate = find_gate(index, query);
+    for (size_t first = 0; first < index->size; first += PAGE_ROWS)
+        scan_page(index->pages->pdata[first / PAGE_ROWS], MIN(index->size - first, PAGE_ROWS), query, gate,
+                  &list);
+    for (size_t i = 0; i < list.count; i++)
+        palms[i] = best[i].palm;
+    return list.count;
+}
