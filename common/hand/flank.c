@@ -3,30 +3,48 @@
  */
 #include "common/hand/flank.h"
 
-#include "common/base/simd.h"
 #include "common/image/warp.h"
 
 enum {
     CELLS_PER_SPAN = 32,
-    ROWS = VG_FLANK_POINTS, /* every second cell, so they cover two spans */
-    COLUMNS = 48,           /* outward from the palm's axis */
-    WIDEST_STEP = 4,        /* columns from one row to the next */
+    CELLS_PER_ROW = CELLS_PER_SPAN / VG_FLANK_POINTS_PER_SPAN,
+    ROWS = VG_FLANK_POINTS,
+    COLUMNS = 48, /* outward from the palm's axis */
+    OUTSIDE = COLUMNS - 1,
+    FIRST_START = 23, /* the path starts beside the root of the outer finger */
+    LAST_START = 37,
+    WIDEST_STEP = 4, /* columns from one row to the next */
 };
 
-static const float STRONG_EDGE = 0.25f; /* a step over the sum of its sides; more earns no more */
-static const float NO_EDGE = 0.07f;    /* earned by keeping to the last column; creases and veins earn less */
-static const float WANDERING = 0.006f; /* times the square of a step */
+/* Contrast is a step over the sum of its two sides, scaled so that the fingers' is FINGER_CONTRAST. */
+static const float FINGER_CONTRAST = 0.45f;
+static const float STRONG_EDGE = 0.22f; /* more earns little more */
+static const float NO_EDGE = 0.06f;     /* earned by keeping outside; creases and veins earn less */
+static const float WANDERING = 0.006f;  /* times the square of a step */
+static const float DARKNESS = 24;       /* added to the sum, so that noise in the dark is no edge */
 
-/* contrast[x] is the fall in brightness from column x - 1 to x + 1, relative to the brightness there. */
-static void measure_row(vg_view image, vg_axes axes, int side, float polarity, int row, float *contrast) {
+typedef struct {
+    vg_view image;
+    vg_axes cells;
+    int side;
+    float falling, rising; /* the weight of an edge that darkens outward, and of one that brightens */
+    float contrast[ROWS][COLUMNS];
+    int steps[ROWS][COLUMNS];
+} trellis;
+
+static void measure_row(trellis *paths, int row) {
     uint8_t pixels[COLUMNS + 2];
-    vg_axes ray = {vg_axes_to_image(axes, -side, 2 * row), vg_point_times(axes.across, side)};
-    for (int x = 0; x < COLUMNS + 2; x++)
-        pixels[x] = (uint8_t)(vg_view_sample(image, vg_axes_to_image(ray, x, 0)) + 0.5f);
+    vg_axes ray = {vg_axes_to_image(paths->cells, -paths->side, CELLS_PER_ROW * row),
+                   vg_point_times(paths->cells.across, paths->side)};
+    vg_image_interpolate(paths->image, ray, COLUMNS + 2, 1, pixels);
+    float *contrast = paths->contrast[row];
     for (int x = 0; x < COLUMNS; x++) {
-        float fall = (float)(pixels[x] - pixels[x + 2]) / (pixels[x] + pixels[x + 2] + 24);
-        contrast[x] = MAX(fall * (0.75f + 0.25f * polarity), -fall * (0.75f - 0.25f * polarity));
+        float fall = (pixels[x] - pixels[x + 2]) / (pixels[x] + pixels[x + 2] + DARKNESS);
+        contrast[x] = MAX(fall * paths->falling, -fall * paths->rising);
     }
+    contrast[OUTSIDE] = NO_EDGE;
+    for (int x = OUTSIDE; x >= 0 && !vg_view_holds(paths->image, vg_axes_to_image(ray, x + 1, 0)); x--)
+        contrast[x] = NO_EDGE;
 }
 
 /* The best path into each column of a row, given the totals of the row above, padded by WIDEST_STEP. */
@@ -41,11 +59,28 @@ VG_HOT static void extend(const float *restrict above, float *restrict totals, i
         }
 }
 
-/* The centre of the contrast around a column. */
+static void add_row(trellis *paths, int row, float *above) {
+    float totals[COLUMNS], peak = 0, passed = NO_EDGE;
+    const float *contrast = paths->contrast[row];
+    extend(above, totals, paths->steps[row]);
+    int nearest = MAX(4, 22 - row / 2 - MAX(0, row - ROWS / 2));
+    for (int x = 0; x < COLUMNS; x++) {
+        /* An edge beyond another, with a lull between them, is the thumb's or the background's. */
+        if (x >= nearest) {
+            peak = MAX(peak, MIN(contrast[x], STRONG_EDGE));
+            passed = MAX(passed, peak - contrast[x]);
+        }
+        float edge = MIN(contrast[x], STRONG_EDGE + (contrast[x] - STRONG_EDGE) / 8);
+        above[x] =
+            x < nearest ? -INFINITY : totals[x] + edge - (x < OUTSIDE ? 0.8f : 0.4f) * (passed - NO_EDGE);
+    }
+}
+
+/* The centre of the contrast around a column, or OUTSIDE if the path only passed through it. */
 static float centre_of_edge(const float *contrast, int column) {
-    if (column < 2 || column >= COLUMNS - 2)
-        return column;
-    float weight = 1e-4f, moment = 0;
+    if (column >= OUTSIDE - 2 || contrast[column] == NO_EDGE || contrast[column] < NO_EDGE / 2)
+        return OUTSIDE;
+    float weight = 0, moment = 0;
     for (int i = -2; i <= 2; i++) {
         float excess = MAX(0, contrast[column + i] - contrast[column] / 2);
         weight += excess;
@@ -54,32 +89,27 @@ static float centre_of_edge(const float *contrast, int column) {
     return column + moment / weight;
 }
 
-void vg_flank_trace(vg_view image, vg_axes axes, int side, float polarity, vg_point flank[VG_FLANK_POINTS]) {
-    vg_axes cells = vg_axes_within(axes, 0, 0, 1.0f / CELLS_PER_SPAN);
-    float contrast[ROWS][COLUMNS], padded[COLUMNS + 2 * WIDEST_STEP], *above = padded + WIDEST_STEP;
-    int steps[ROWS][COLUMNS];
-    /* The path starts beside the root of the outer finger. */
+void vg_flank_trace(vg_view image, vg_axes axes, int side, const vg_pose *pose,
+                    vg_point flank[VG_FLANK_POINTS]) {
+    float polarity = pose->valleys[1 + side].polarity,
+          skin = vg_view_sample(image, vg_axes_to_image(axes, 0, 0.1f));
+    float gain = FINGER_CONTRAST * (2 * skin - polarity * pose->contrast + DARKNESS) / pose->contrast;
+    gain = CLAMP(gain, 1, 3);
+    trellis paths = {image, vg_axes_within(axes, 0, 0, 1.0f / CELLS_PER_SPAN), side,
+                     gain * (0.8f + 0.2f * polarity), gain * (0.8f - 0.2f * polarity)};
+    float padded[COLUMNS + 2 * WIDEST_STEP], *totals = padded + WIDEST_STEP;
     for (int x = -WIDEST_STEP; x < COLUMNS + WIDEST_STEP; x++)
-        above[x] = x >= 22 && x <= 36 ? 0 : -INFINITY;
+        totals[x] = x >= FIRST_START && x <= LAST_START ? 0 : -INFINITY;
     for (int y = 0; y < ROWS; y++) {
-        float totals[COLUMNS], passed = 0;
-        measure_row(image, cells, side, polarity, y, contrast[y]);
-        extend(above, totals, steps[y]);
-        int nearest = y < ROWS / 2 ? 20 - y : 4;
-        for (int x = 0; x < COLUMNS; x++) {
-            /* An edge beyond another is the thumb's, or the background's. */
-            if (x >= nearest + 4)
-                passed = MAX(passed, MIN(contrast[y][x - 4], STRONG_EDGE));
-            float edge = x == COLUMNS - 1 ? NO_EDGE : contrast[y][x];
-            edge = MIN(edge, STRONG_EDGE + (edge - STRONG_EDGE) / 8);
-            above[x] = x < nearest ? -INFINITY : totals[x] + edge - MAX(0, passed - NO_EDGE) / 2;
-        }
+        measure_row(&paths, y);
+        add_row(&paths, y, totals);
     }
-    int column = 0;
-    for (int x = 1; x < COLUMNS; x++)
-        column = above[x] > above[column] ? x : column;
+    int column = OUTSIDE;
+    for (int x = 0; x < OUTSIDE; x++)
+        column = totals[x] > totals[column] ? x : column;
     for (int y = ROWS - 1; y >= 0; y--) {
-        flank[y] = vg_axes_to_image(cells, side * centre_of_edge(contrast[y], column), 2 * y);
-        column += steps[y][column];
+        flank[y] = vg_axes_to_image(paths.cells, side * centre_of_edge(paths.contrast[y], column),
+                                    CELLS_PER_ROW * y);
+        column += paths.steps[y][column];
     }
 }

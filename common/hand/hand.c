@@ -1,72 +1,103 @@
 #include "common/hand/hand.h"
 
+#include "common/hand/blob.h"
 #include "common/hand/contour.h"
 #include "common/hand/flank.h"
 #include "common/hand/pose.h"
+#include "common/hand/shape.h"
 #include "common/hand/valley.h"
 #include "common/image/warp.h"
 
 enum {
     COARSE_PIXELS = 30000,
-    SMALLEST_FRAME = 48,
+
+    SMALLEST_FRAME = 48, /* pixels on the shorter side */
     MOST_LEVELS = 15,
 };
 
-static const float CONVINCING = 2.2f; /* a pose this cheap ends the search */
-static const float PLAUSIBLE = 6;
+static const float CONVINCING = 1.5f; /* a pose this cheap ends the search */
 
 static vg_pose search(vg_view coarse) {
     int levels[MOST_LEVELS], count = vg_contour_levels(coarse, levels, MOST_LEVELS);
     vg_notches notches = {0};
     vg_pose best = {.cost = INFINITY};
-    for (int i = 0; i < count && best.cost > CONVINCING + 0.1f * i; i++) {
-        vg_notches_add(&notches, coarse, levels[i]);
+    for (int i = 0; i < count && (i < 3 || best.cost > CONVINCING + 0.08f * i); i++) {
+        /* Once there is a fair hand, what is far fainter than its fingers cannot improve on it. */
+        vg_notches_add(&notches, coarse, levels[i], best.cost < 2 * CONVINCING ? best.contrast / 5 : 0);
         vg_pose_improve(&best, &notches, coarse);
     }
     return best;
 }
 
-static vg_side side_of(const vg_hand *hand) {
-    vg_axes axes = vg_valley_axes(hand->valleys[0], hand->valleys[2]);
-    float bulge = 0;
-    for (int i = 4; i < 24; i++)
-        bulge += vg_axes_from_image(axes, vg_point_between(hand->flanks[0][i], hand->flanks[1][i], 0.5f)).x;
-    return bulge < 0 ? VG_SIDE_LEFT : VG_SIDE_RIGHT;
-}
-
 static void place_landmarks(vg_view frame, vg_view coarse, int factor, const vg_pose *pose, vg_hand *hand) {
-    float span = factor * vg_point_distance(pose->valleys[0].end, pose->valleys[2].end), polarity = 0;
+    *hand = (vg_hand){.level = pose->valleys[1].level, .cost = pose->cost};
+    float span = factor * vg_point_distance(pose->valleys[0].end, pose->valleys[2].end);
     for (int i = 0; i < 3; i++) {
         vg_notch rough = pose->valleys[i];
         rough.end = vg_point_unshrunk(rough.end, factor);
-        hand->valleys[i] = vg_valley_refine(frame, &rough, span);
-        hand->outward[i] = rough.outward;
-        polarity += rough.polarity / 3;
+        vg_valley valley = vg_valley_refine(frame, &rough, span);
+        hand->valleys[i] = valley.bottom;
+        hand->blur += valley.blur / 3;
     }
-    vg_axes shrunk = {vg_point_unshrunk((vg_point){0, 0}, factor), {factor, 0}};
-    vg_axes axes = vg_valley_axes(vg_axes_from_image(shrunk, hand->valleys[0]),
-                                  vg_axes_from_image(shrunk, hand->valleys[2]));
+    vg_axes axes =
+        vg_valley_axes(vg_point_shrunk(hand->valleys[0], factor), vg_point_shrunk(hand->valleys[2], factor));
+    float lean = 0;
+    for (int i = 0; i < 3; i++)
+        lean += vg_notch_lean(axes, &pose->valleys[i]) / 3;
     for (int f = 0; f < 2; f++) {
-        vg_flank_trace(coarse, axes, 2 * f - 1, polarity, hand->flanks[f]);
+        vg_flank_trace(coarse, axes, 2 * f - 1, pose, hand->flanks[f]);
         for (int i = 0; i < VG_FLANK_POINTS; i++)
             hand->flanks[f][i] = vg_point_unshrunk(hand->flanks[f][i], factor);
     }
-    hand->level = pose->valleys[1].level;
-    hand->side = side_of(hand);
-    hand->cost = pose->cost;
+    vg_shape_measure(frame, lean, hand);
 }
 
 vg_advice vg_hand_find(vg_view frame, vg_hand *hand) {
     if (MIN(frame.width, frame.height) < SMALLEST_FRAME)
         return VG_ADVICE_NO_HAND;
-    int factor = MAX(1, (int)lroundf(sqrtf((float)frame.width * frame.height / COARSE_PIXELS)));
-    for (int pass = 0; pass < 2 && factor > 0; pass++, factor /= 2) {
+    int first = vg_shrink_factor(frame, COARSE_PIXELS);
+    vg_advice advice = VG_ADVICE_NO_HAND;
+    /* A far hand, or fingers nearly together, may show only on a second and finer look. */
+    for (int look = 0, factor = first; look < 2 && factor > 0; look++, factor /= 2) {
         g_auto(vg_image) coarse = vg_image_shrink(frame, factor);
         vg_pose pose = search(vg_image_view(&coarse));
-        if (pose.cost < PLAUSIBLE) {
+        if (pose.cost < VG_POSE_PLAUSIBLE) {
             place_landmarks(frame, vg_image_view(&coarse), factor, &pose, hand);
             return VG_ADVICE_NONE;
         }
+        if (look == 0)
+            advice = vg_blob_advice(vg_image_view(&coarse));
     }
-    return VG_ADVICE_NO_HAND;
+    return advice;
+}
+
+typedef struct {
+    vg_point valley;
+    float distance;
+    GArray *points;
+} nearest_contour;
+
+static void keep_if_nearer(void *context, const vg_point *points, int count) {
+    nearest_contour *nearest = context;
+    float distance = INFINITY;
+    for (int i = 0; i < count; i++)
+        distance = MIN(distance, vg_point_distance(points[i], nearest->valley));
+    if (distance < nearest->distance) {
+        nearest->distance = distance;
+        g_array_append_vals(g_array_set_size(nearest->points, 0), points, count);
+    }
+}
+
+GArray *vg_hand_outline(vg_view frame, const vg_hand *hand) {
+    int factor = vg_shrink_factor(frame, 4 * COARSE_PIXELS);
+    g_auto(vg_image) small = vg_image_shrink(frame, factor);
+    nearest_contour nearest = {vg_point_shrunk(hand->valleys[1], factor), INFINITY,
+                               g_array_new(false, false, sizeof(vg_point))};
+    int shortest = (int)(2 * vg_point_length(vg_hand_axes(hand).across) / factor);
+    vg_contours_trace(vg_image_view(&small), hand->level, shortest, keep_if_nearer, &nearest);
+    for (guint i = 0; i < nearest.points->len; i++) {
+        vg_point *point = &g_array_index(nearest.points, vg_point, i);
+        *point = vg_point_unshrunk(*point, factor);
+    }
+    return nearest.points;
 }

@@ -8,11 +8,11 @@
 
 /* A notch is looked for with arms of these lengths along the contour: short ones for the stubs of fingers cut
  * off by the frame, long ones for the round valleys of a near, spread hand. */
-static const int ARMS[] = {20, 12, 7};
+static const int ARMS[] = {20, 12, 7, 4};
 
 enum {
     LONGEST_ARM = 20,
-    SHORTEST_CONTOUR = 20,
+    SHORTEST_CONTOUR = 12,
 };
 
 static const float SHALLOWEST = 0.58f; /* depth over arm: 1 for a slit, 0.71 for a square corner */
@@ -23,6 +23,7 @@ typedef struct {
     vg_notches *notches;
     vg_view image;
     int level;
+    float faintest;
 } search;
 
 static void keep(vg_notches *notches, const vg_notch *notch) {
@@ -62,7 +63,7 @@ static void consider(const search *job, const vg_point *tip, int arm) {
     float behind = vg_view_sample(image, vg_point_step(*tip, notch.outward, -4));
     float contrast = notch.polarity * (behind - inlet);
     notch.strength = contrast * vg_point_distance(mouth, *tip);
-    if (contrast >= FAINTEST)
+    if (contrast >= job->faintest)
         keep(job->notches, &notch);
 }
 
@@ -85,13 +86,13 @@ static bool is_deepest(const float *depths, int count, int at, int reach) {
 }
 
 static void search_contour(void *context, const vg_point *points, int count) {
-    G_STATIC_ASSERT(SHORTEST_CONTOUR >= LONGEST_ARM);
     g_autofree vg_point *wrapped = g_new(vg_point, count + 2 * LONGEST_ARM);
     g_autofree float *depths = g_new(float, count);
     vg_point *ring = wrapped + LONGEST_ARM;
-    memcpy(wrapped, points + count - LONGEST_ARM, LONGEST_ARM * sizeof *points);
+    int wrap = MIN(count, LONGEST_ARM);
+    memcpy(ring - wrap, points + count - wrap, wrap * sizeof *points);
     memcpy(ring, points, count * sizeof *points);
-    memcpy(ring + count, points, LONGEST_ARM * sizeof *points);
+    memcpy(ring + count, points, wrap * sizeof *points);
     for (size_t a = 0; a < G_N_ELEMENTS(ARMS); a++) {
         int arm = ARMS[a];
         if (count < arm * 5 / 2)
@@ -104,8 +105,9 @@ static void search_contour(void *context, const vg_point *points, int count) {
     }
 }
 
-void vg_notches_add(vg_notches *notches, vg_view image, int level) {
+void vg_notches_add(vg_notches *notches, vg_view image, int level, float faintest) {
     for (int i = 0; i < notches->count; i++)
         notches->at[i].fresh = false;
-    vg_contours_trace(image, level, SHORTEST_CONTOUR, search_contour, &(search){notches, image, level});
+    vg_contours_trace(image, level, SHORTEST_CONTOUR, search_contour,
+                      &(search){notches, image, level, MAX(faintest, FAINTEST)});
 }

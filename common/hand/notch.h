@@ -22,6 +22,6 @@ typedef struct {
     int count;
 } vg_notches;
 
-/* Adds the notches of the contours at `level`. Of two at one place the stronger stays, and when the list is
- * full the weakest goes. */
-void vg_notches_add(vg_notches *notches, vg_view image, int level);
+/* Adds the notches of the contours at `level` whose contrast is at least `faintest`. Of two at one place the
+ * stronger stays, and when the list is full the weakest goes. */
+void vg_notches_add(vg_notches *notches, vg_view image, int level, float faintest);

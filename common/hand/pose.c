@@ -2,48 +2,66 @@
  * both sides of each gap, a smooth palm below, and an edge on either side of that. Lengths are in spans. */
 #include "common/hand/pose.h"
 
+#include "common/hand/hand.h"
 #include "common/image/warp.h"
 
 static const float SHORTEST_SPAN = 10; /* pixels */
-static const float HOPELESS = 12;
+static const float FAINTEST_GAP = 3;   /* grey levels */
 
 static float squared(float value) {
     return value * value;
 }
 
-/* Radians clockwise from straight up the hand. */
-static float lean(vg_axes axes, const vg_notch *notch) {
+float vg_notch_lean(vg_axes axes, const vg_notch *notch) {
     return atan2f(vg_point_dot(axes.across, notch->outward), -vg_point_cross(axes.across, notch->outward));
 }
 
-static float shape_cost(vg_axes axes, const vg_notch *const trio[3]) {
-    vg_point middle = vg_axes_from_image(axes, trio[1]->end);
-    float cost = squared(middle.x / 0.09f) + squared((middle.y + 0.12f) / 0.09f);
-    if (cost > HOPELESS)
-        return cost;
-    float left = lean(axes, trio[0]), centre = lean(axes, trio[1]), right = lean(axes, trio[2]);
-    cost += squared(centre / 0.45f) + squared((centre - left - 0.25f) / 0.35f) +
-            squared((right - centre - 0.25f) / 0.35f);
-    return cost / 2;
+static float spacing_cost(vg_axes axes, const vg_notch *middle) {
+    vg_point at = vg_axes_from_image(axes, middle->end);
+    return (squared(at.x / 0.08f) + squared((at.y + 0.13f) / 0.08f)) / 2;
 }
 
-/* How much the fainter of the two fingers stands out from the gap between them. */
-static float gap_contrast(vg_view image, const vg_notch *gap, float span) {
+/* The gaps point up and fan out. */
+static float direction_cost(vg_axes axes, const vg_notch *const trio[3]) {
+    float left = vg_notch_lean(axes, trio[0]), middle = vg_notch_lean(axes, trio[1]),
+          right = vg_notch_lean(axes, trio[2]);
+    return (squared(middle / 0.45f) + squared((middle - left - 0.2f) / 0.35f) +
+            squared((right - middle - 0.2f) / 0.35f)) /
+           2;
+}
+
+/* How far the floor of a gap lies below the lower of its two banks, `y` spans behind its end. */
+static float gap_depth(vg_view image, const vg_notch *gap, float span, float y, float bank) {
     vg_axes axes = {gap->end, vg_point_times(vg_point_turned(gap->outward), span)};
-    float sum = 0;
-    for (int row = 1; row <= 3; row++) {
-        float y = -0.12f * row, floor = INFINITY, fingers[2] = {-INFINITY, -INFINITY};
-        for (int i = -1; i <= 1; i++) {
-            floor = MIN(floor, gap->polarity * vg_view_sample(image, vg_axes_to_image(axes, 0.03f * i, y)));
-        }
-        for (int i = 0; i < 4; i++) {
-            float x = (i & 1 ? 1 : -1) * (i & 2 ? 0.32f : 0.2f);
-            float value = gap->polarity * vg_view_sample(image, vg_axes_to_image(axes, x, y));
-            fingers[i & 1] = MAX(fingers[i & 1], value);
-        }
-        sum += MIN(fingers[0], fingers[1]) - floor;
+    float floor = INFINITY, banks[2] = {-INFINITY, -INFINITY};
+    for (int i = -1; i <= 1; i++)
+        floor = fminf(floor, gap->polarity * vg_view_sample(image, vg_axes_to_image(axes, 0.03f * i, y)));
+    for (int i = 0; i < 4; i++) {
+        float x = (i & 1 ? bank : -bank) * (i & 2 ? 1.6f : 1);
+        banks[i & 1] =
+            fmaxf(banks[i & 1], gap->polarity * vg_view_sample(image, vg_axes_to_image(axes, x, y)));
     }
-    return sum / 3;
+    return MIN(banks[0], banks[1]) - floor;
+}
+
+/* The depth along the fingers, leaving out the worst place, where a ring may be. */
+static float gap_contrast(vg_view image, const vg_notch *gap, float span) {
+    float sum = 0, least = INFINITY;
+    for (int row = 0; row < 4; row++) {
+        float depth = gap_depth(image, gap, span, -0.08f - 0.11f * row, 0.2f);
+        sum += depth;
+        least = MIN(least, depth);
+    }
+    return (sum - least) / 3;
+}
+
+/* The depth behind the notch. There is some when the fingers touch, or a ring bridges them, short of the
+ * valley. */
+static float gap_left_over(vg_view image, const vg_notch *gap, float span) {
+    float most = 0;
+    for (int row = 0; row < 3; row++)
+        most = fmaxf(most, gap_depth(image, gap, span, 0.11f + 0.11f * row, 0.12f));
+    return most;
 }
 
 /* The mean second difference over the middle of the palm, which shading leaves small and clutter does not. */
@@ -80,35 +98,48 @@ static float missing_edge(vg_view image, vg_axes axes, float side, float contras
     return missing / 3;
 }
 
-static float trio_cost(vg_view image, const vg_notch *const trio[3], float to_beat) {
+/* The camera's own lamp makes a hand brighter than its background more often than not, and a background that
+ * is brighter in one gap and darker in the next is rarer still. */
+static float polarity_cost(const vg_notch *const trio[3]) {
+    float sum = trio[0]->polarity + trio[1]->polarity + trio[2]->polarity;
+    return sum == 3 ? 0 : sum == -3 ? 0.4f : 1;
+}
+
+/* The cheap evidence comes first, since most trios can be dropped on it. */
+static void try_trio(vg_view image, const vg_notch *const trio[3], vg_pose *best) {
     vg_axes axes = vg_valley_axes(trio[0]->end, trio[2]->end);
-    float span = vg_point_length(axes.across);
+    float span = vg_point_length(axes.across), to_beat = MIN(best->cost, VG_POSE_PLAUSIBLE);
     if (span < SHORTEST_SPAN)
-        return INFINITY;
-    float cost = shape_cost(axes, trio);
-    /* The camera's own lamp makes a hand brighter than its background far more often than not. */
-    for (int i = 0; i < 3; i++)
-        cost += trio[i]->polarity < 0 ? 0.3f : 0;
-    if (cost >= to_beat)
-        return INFINITY;
+        return;
+    float cost = polarity_cost(trio) + spacing_cost(axes, trio[1]);
+    if (cost >= to_beat || (cost += direction_cost(axes, trio)) >= to_beat)
+        return;
     float faintest = INFINITY, contrast = 0;
     for (int i = 0; i < 3; i++) {
         float gap = gap_contrast(image, trio[i], span);
-        if (gap <= 1)
-            return INFINITY;
+        if (gap < FAINTEST_GAP)
+            return;
         faintest = MIN(faintest, gap);
         contrast += gap / 3;
+        float left_over = gap_left_over(image, trio[i], span) / gap;
+        if ((cost += 5 * CLAMP(left_over - 0.12f, 0, 0.7f)) >= to_beat)
+            return;
     }
     float rough = roughness(image, axes) + 1;
-    cost += 4 * rough / contrast + rough / faintest;
-    return cost + 3 * (missing_edge(image, axes, -1, contrast) + missing_edge(image, axes, 1, contrast));
+    if ((cost += 4 * rough / contrast + 2 * rough / faintest) >= to_beat)
+        return;
+    cost += 3 * (missing_edge(image, axes, -1, contrast) + missing_edge(image, axes, 1, contrast));
+    if (cost < to_beat)
+        *best = (vg_pose){{*trio[0], *trio[1], *trio[2]}, contrast, cost};
 }
 
 /* Could `right` be the next valley along from `left`? */
 static bool are_neighbours(const vg_notch *left, const vg_notch *right) {
-    vg_point along = vg_point_unit(vg_point_minus(right->end, left->end));
-    return vg_point_dot(left->outward, right->outward) > 0.3f &&
-           vg_point_cross(left->outward, along) > 0.4f && vg_point_cross(right->outward, along) > 0.4f;
+    if (vg_point_dot(left->outward, right->outward) < 0.3f)
+        return false;
+    vg_point along = vg_point_minus(right->end, left->end);
+    float sideways = MIN(vg_point_cross(left->outward, along), vg_point_cross(right->outward, along));
+    return sideways > 3 && squared(sideways) > 0.2f * vg_point_dot(along, along);
 }
 
 void vg_pose_improve(vg_pose *best, const vg_notches *notches, vg_view image) {
@@ -124,11 +155,8 @@ void vg_pose_improve(vg_pose *best, const vg_notches *notches, vg_view image) {
         for (int l = 0; l < left_count; l++)
             for (int r = 0; r < right_count; r++) {
                 const vg_notch *const trio[3] = {lefts[l], middle, rights[r]};
-                if (!lefts[l]->fresh && !middle->fresh && !rights[r]->fresh)
-                    continue;
-                float to_beat = MIN(best->cost, HOPELESS), cost = trio_cost(image, trio, to_beat);
-                if (cost < to_beat)
-                    *best = (vg_pose){{*lefts[l], *middle, *rights[r]}, cost};
+                if (lefts[l]->fresh || middle->fresh || rights[r]->fresh)
+                    try_trio(image, trio, best);
             }
     }
 }

@@ -48,7 +48,9 @@ static float half_way_up(const float *floors) {
     int steepest = CENTRE_Y;
     float most = -INFINITY;
     for (int y = CLIMB; y < HEIGHT - CLIMB; y++) {
-        float climb = floors[y + 3] - floors[y - 3];
+        /* The nearer climb is preferred to a steeper one at a ring or a glint. */
+        float away = (float)(y - CENTRE_Y) / CLIMB,
+              climb = (floors[y + 3] - floors[y - 3]) / (1 + away * away / 2);
         if (climb > most)
             most = climb, steepest = y;
     }
@@ -80,18 +82,38 @@ static float middle_of_gap(const patch *cells, const float *floors, float bottom
     return CENTRE_X + moment / weight;
 }
 
-vg_point vg_valley_refine(vg_view frame, const vg_notch *rough, float span) {
-    vg_axes centred = {rough->end, vg_point_times(vg_point_turned(rough->outward), span / CELLS_PER_SPAN)};
+/* Height over slope, in cells, of the gap's two walls a little way up it. */
+static float wall_width(const patch *cells, const float *floors, float bottom) {
+    float heights = 0, slopes = 1e-3f;
+    int row = CLAMP((int)bottom - CLIMB, 4, HEIGHT - 1);
+    for (int y = row - 4; y <= row; y++)
+        for (int way = -1; way <= 1; way += 2) {
+            const float *centre = cells->at[y] + CENTRE_X;
+            float top = floors[y], slope = 0;
+            for (int x = 0; x < CENTRE_X; x++) {
+                top = MAX(top, centre[way * (x + 1)]);
+                slope = MAX(slope, centre[way * (x + 1)] - centre[way * x]);
+            }
+            heights += top - floors[y];
+            slopes += slope;
+        }
+    return heights / slopes;
+}
+
+vg_valley vg_valley_refine(vg_view frame, const vg_notch *rough, float span) {
+    vg_valley valley = {rough->end};
+    vg_point cell = vg_point_times(vg_point_turned(rough->outward), span / CELLS_PER_SPAN);
     /* The second look is centred on the first one's answer, so the rough place leaves no trace. */
     for (int look = 0; look < 2; look++) {
-        vg_axes axes = vg_axes_within(centred, -CENTRE_X, -CENTRE_Y, 1);
+        vg_axes axes = vg_axes_within((vg_axes){valley.bottom, cell}, -CENTRE_X, -CENTRE_Y, 1);
         patch cells;
         float floors[HEIGHT];
         cut(frame, axes, rough->polarity, &cells);
         for (int y = 0; y < HEIGHT; y++)
             floors[y] = floor_of(cells.at[y]);
         float bottom = half_way_up(floors);
-        centred.origin = vg_axes_to_image(axes, middle_of_gap(&cells, floors, bottom), bottom);
+        valley.bottom = vg_axes_to_image(axes, middle_of_gap(&cells, floors, bottom), bottom);
+        valley.blur = wall_width(&cells, floors, bottom) / CELLS_PER_SPAN;
     }
-    return centred.origin;
+    return valley;
 }

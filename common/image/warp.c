@@ -1,7 +1,5 @@
 #include "common/image/warp.h"
 
-#include "common/base/simd.h"
-
 #include <string.h>
 
 enum {
@@ -49,21 +47,6 @@ vg_image vg_image_shrink(vg_view source, int factor) {
     return small;
 }
 
-/* Not-a-number becomes 0. */
-VG_INLINE float within(float value, float most) {
-    value = value > 0 ? value : 0;
-    return value < most ? value : most;
-}
-
-float vg_view_sample(vg_view view, vg_point point) {
-    float x = within(point.x, view.width - 1), y = within(point.y, view.height - 1);
-    int left = (int)x, top = (int)y, right = MIN(left + 1, view.width - 1);
-    const uint8_t *above = vg_view_row(view, top), *below = vg_view_row(view, MIN(top + 1, view.height - 1));
-    float upper = above[left] + (x - left) * (above[right] - above[left]);
-    float lower = below[left] + (x - left) * (below[right] - below[left]);
-    return upper + (y - top) * (lower - upper);
-}
-
 vg_box vg_view_bounds(vg_view view, vg_axes axes, int width, int height, int border) {
     vg_point low = axes.origin, high = axes.origin;
     for (int corner = 1; corner < 4; corner++) {
@@ -71,10 +54,10 @@ vg_box vg_view_bounds(vg_view view, vg_axes axes, int width, int height, int bor
         low = (vg_point){MIN(low.x, at.x), MIN(low.y, at.y)};
         high = (vg_point){MAX(high.x, at.x), MAX(high.y, at.y)};
     }
-    int left = (int)within(low.x - border, view.width - 1),
-        top = (int)within(low.y - border, view.height - 1);
-    int right = (int)within(high.x + border + 1, view.width - 1);
-    int bottom = (int)within(high.y + border + 1, view.height - 1);
+    int left = (int)vg_confine(low.x - border, view.width - 1),
+        top = (int)vg_confine(low.y - border, view.height - 1);
+    int right = (int)vg_confine(high.x + border + 1, view.width - 1);
+    int bottom = (int)vg_confine(high.y + border + 1, view.height - 1);
     return (vg_box){left, top, right - left + 1, bottom - top + 1};
 }
 
@@ -84,8 +67,8 @@ VG_HOT static void warp_run(vg_view source, vg_point start, vg_point step, int c
     float rightward[RUN], downward[RUN];
     uint16_t above[RUN], below[RUN];
     for (int i = 0; i < count; i++) {
-        float x = within(start.x + i * step.x, source.width - 1);
-        float y = within(start.y + i * step.y, source.height - 1);
+        float x = vg_confine(start.x + i * step.x, source.width - 1);
+        float y = vg_confine(start.y + i * step.y, source.height - 1);
         columns[i] = MIN((int)x, source.width - 2);
         rows[i] = MIN((int)y, source.height - 2);
         rightward[i] = x - columns[i];
@@ -103,7 +86,7 @@ VG_HOT static void warp_run(vg_view source, vg_point start, vg_point step, int c
     }
 }
 
-static void interpolate(vg_view source, vg_axes axes, int width, int height, uint8_t *pixels) {
+void vg_image_interpolate(vg_view source, vg_axes axes, int width, int height, uint8_t *pixels) {
     bool is_line = source.width < 2 || source.height < 2;
     for (int y = 0; y < height; y++)
         for (int x = 0; x < width; x += is_line ? 1 : RUN) {
@@ -116,18 +99,17 @@ static void interpolate(vg_view source, vg_axes axes, int width, int height, uin
 }
 
 void vg_image_warp(vg_view source, vg_axes axes, int width, int height, uint8_t *pixels) {
-    int factor = (int)within(vg_point_length(axes.across) + 0.5f, LARGEST_FACTOR);
+    int factor = (int)vg_confine(vg_point_length(axes.across) + 0.5f, LARGEST_FACTOR);
     vg_box box = vg_view_bounds(source, axes, width, height, 2 * factor);
     if (factor < 2 || MIN(box.width, box.height) < factor) {
-        interpolate(source, axes, width, height, pixels);
+        vg_image_interpolate(source, axes, width, height, pixels);
         return;
     }
     /* Blocks start at multiples of the factor, so that overlapping pieces agree where they overlap. */
     int left = box.x - box.x % factor, top = box.y - box.y % factor;
     box = (vg_box){left, top, box.x + box.width - left, box.y + box.height - top};
     g_auto(vg_image) small = vg_image_shrink(vg_view_part(source, box), factor);
-    vg_point origin = {(axes.origin.x - left + 0.5f) / factor - 0.5f,
-                       (axes.origin.y - top + 0.5f) / factor - 0.5f};
+    vg_point origin = vg_point_shrunk(vg_point_minus(axes.origin, (vg_point){left, top}), factor);
     vg_axes shrunk = {origin, vg_point_times(axes.across, 1.0f / factor)};
-    interpolate(vg_image_view(&small), shrunk, width, height, pixels);
+    vg_image_interpolate(vg_image_view(&small), shrunk, width, height, pixels);
 }

@@ -8,7 +8,7 @@ enum {
     VERSION = 1,
     SIDE = 224,
     BORDER = (SIDE - VG_ROI_SIDE) / 2,
-    LANDMARKS = 3 + 2 * VG_FLANK_POINTS,
+    LANDMARKS = 3 + 2 + 2 * VG_FLANK_POINTS,
     STEPS_PER_PIXEL = 64, /* landmarks are in fixed point */
 };
 
@@ -23,9 +23,9 @@ typedef struct {
 } layout;
 
 static vg_point *landmark(vg_hand *hand, int index) {
-    int on_flank = index - 3;
-    return index < 3 ? &hand->valleys[index]
-                     : &hand->flanks[on_flank / VG_FLANK_POINTS][on_flank % VG_FLANK_POINTS];
+    if (index < 5)
+        return index < 3 ? &hand->valleys[index] : &hand->breadth[index - 3];
+    return &hand->flanks[(index - 5) / VG_FLANK_POINTS][(index - 5) % VG_FLANK_POINTS];
 }
 
 static void put_coordinate(uint8_t *bytes, float value) {
@@ -44,7 +44,7 @@ GBytes *vg_crop_pack(vg_view frame, const vg_palm *palm) {
     crop->version = VERSION;
     crop->method = (uint8_t)palm->method;
     crop->side = (uint8_t)palm->side;
-    vg_axes place = vg_axes_within(palm->place, -BORDER, -BORDER, 1);
+    vg_axes place = vg_axes_within(vg_region_place(&palm->hand, VG_ROI_DEFAULT), -BORDER, -BORDER, 1);
     vg_hand hand = palm->hand;
     for (int i = 0; i < LANDMARKS; i++) {
         vg_point point = vg_axes_from_image(place, *landmark(&hand, i));
@@ -98,5 +98,7 @@ vg_status vg_crop_to_roi(const void *crop, size_t size, vg_roi *roi) {
                 roi->pixels[y * VG_ROI_SIDE + x] = 0;
         }
     vg_region_mask(&hand, place, roi);
+    if (stored->method == VG_ROI_PAPER)
+        vg_region_stretch(roi);
     return vg_ok();
 }

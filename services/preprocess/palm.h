@@ -23,6 +23,9 @@ typedef struct {
 
 void vg_palm_find(vg_view frame, vg_roi_method method, vg_palm *palm);
 
+/* The ROI's corners in the frame, clockwise from its top left. The palm is `located`. */
+void vg_palm_corners(const vg_palm *palm, vg_point corners[4]);
+
 /* Brings a ready-cut ROI of any size to the standard one. Gives advice if it is blank, flat or saturated. */
 vg_advice vg_roi_from_image(vg_view image, vg_roi *roi);
 

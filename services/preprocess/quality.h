@@ -1,8 +1,10 @@
-/* Whether an ROI is worth matching, and how good it is. */
+/* Whether a palm is worth matching, and how good it is. docs/roi.md lists the rules. */
 #pragma once
 
-#include "common/hand/advice.h"
-#include "common/image/roi.h"
+#include "services/preprocess/palm.h"
 
-/* Advice if the ROI is too dark, burnt out or flat; otherwise *quality is set, from 0 to 1. */
-vg_advice vg_roi_judge(const vg_roi *roi, float *quality);
+/* Advice if the ROI is too dark, burnt out or flat. */
+vg_advice vg_roi_judge(const vg_roi *roi);
+
+/* Sets the advice and quality of a palm whose ROI has been cut from this frame. */
+void vg_palm_judge(vg_view frame, vg_palm *palm);

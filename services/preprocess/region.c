@@ -1,18 +1,27 @@
 #include "services/preprocess/region.h"
 
-#include "common/hand/pose.h"
 #include "common/image/warp.h"
 
 #include <string.h>
 
-static const float SIDE = 1.45f, TOP = 0.1f; /* in spans */
+static const float SIDE = 0.84f, TOP = 0.02f; /* in breadths of the palm */
 static const float EDGE_SHADOW = 3; /* ROI pixels left out along the palm's edge, where it curves away */
 
+/* The valleys give the angle and the top. They do not give the scale, because spreading the fingers moves
+ * them apart by several per cent while the palm's breadth stays. */
 vg_axes vg_region_place(const vg_hand *hand, vg_roi_method method) {
-    vg_axes axes = vg_valley_axes(hand->valleys[0], hand->valleys[2]);
-    float side = method == VG_ROI_PAPER ? 1 : SIDE, top = method == VG_ROI_PAPER ? 0 : TOP;
+    vg_axes axes = vg_hand_axes(hand);
+    float side = 1, centre = 0, top = 0;
+    if (method == VG_ROI_DEFAULT) {
+        float left = vg_axes_from_image(axes, hand->breadth[0]).x,
+              right = vg_axes_from_image(axes, hand->breadth[1]).x;
+        side = SIDE * (right - left);
+        centre = 0.7f * (left + right) / 2;
+        float middle = vg_axes_from_image(axes, hand->valleys[1]).y;
+        top = CLAMP(middle, -0.22f, 0) / 3 + (TOP + 0.025f) * (right - left);
+    }
     float pixel = side / VG_ROI_SIDE;
-    return vg_axes_within(axes, (pixel - side) / 2, top + pixel / 2, pixel);
+    return vg_axes_within(axes, centre + (pixel - side) / 2, top + pixel / 2, pixel);
 }
 
 void vg_region_sample(vg_view image, vg_axes place, int side, uint8_t *pixels) {
@@ -54,6 +63,17 @@ void vg_region_mask(const vg_hand *hand, vg_axes place, vg_roi *roi) {
         memset(row, 0, first);
         memset(row + end, 0, VG_ROI_SIDE - end);
     }
+}
+
+void vg_region_stretch(vg_roi *roi) {
+    int lowest = 255, highest = 0;
+    for (size_t i = 0; i < sizeof roi->pixels; i++) {
+        lowest = MIN(lowest, roi->pixels[i] ? roi->pixels[i] : 255);
+        highest = MAX(highest, roi->pixels[i]);
+    }
+    for (size_t i = 0; i < sizeof roi->pixels && lowest < highest; i++)
+        if (roi->pixels[i])
+            roi->pixels[i] = (uint8_t)(1 + (roi->pixels[i] - lowest) * 254 / (highest - lowest));
 }
 
 vg_image vg_palm_texture(vg_view frame, const vg_palm *palm) {

@@ -11,3 +11,6 @@ void vg_region_sample(vg_view image, vg_axes place, int side, uint8_t *pixels);
 
 /* Zeroes the pixels of the ROI at `place` that lie beyond the palm's edges. */
 void vg_region_mask(const vg_hand *hand, vg_axes place, vg_roi *roi);
+
+/* The paper's grey normalisation: spreads the palm's pixels over 1..255. */
+void vg_region_stretch(vg_roi *roi);
