@@ -1,0 +1,58 @@
+/* A site's configuration file; docs/configuration.md lists the keys. Paths in it are relative to the file. */
+#pragma once
+
+#include "common/base/arena.h"
+#include "common/base/status.h"
+
+typedef enum {
+    VG_CAPTURE,
+    VG_PREPROCESS,
+    VG_LIVENESS,
+    VG_FEATURE,
+    VG_MATCHER,
+    VG_COORDINATOR,
+    VG_SERVICE_COUNT,
+} vg_service_id;
+
+extern const char *const vg_service_names[VG_SERVICE_COUNT];
+
+typedef struct {
+    const char *listen;
+    const char *address;  /* where callers reach it */
+    const char *identity; /* a PEM file with its certificate and key */
+    int threads, queue;
+} vg_service_config;
+
+typedef struct {
+    const char *name, *sensor;
+    const char *address;  /* of the capture service that has it */
+    const char *driver;   /* NULL for a camera on another machine */
+    GHashTable *settings; /* the driver's own keys */
+} vg_device_config;
+
+typedef struct {
+    vg_arena *arena;
+    const char *path;
+    int version;
+    const char *authorities, *client_identity;
+    vg_service_config services[VG_SERVICE_COUNT];
+    const char *store, *matcher_store; /* a file, or a postgresql:// URL */
+    const char *coordinator_keys, *matcher_keys, *journal;
+    const char *hosts; /* more names for the coordinator's certificate, separated by commas */
+    const char *redis_address, *redis_user, *redis_password;
+    double false_match_rate, false_positive_rate;
+    int lockout_attempts, lockout_seconds;
+    double retention_days;
+    GHashTable *devices; /* name to vg_device_config */
+} vg_config;
+
+/* An unknown section or key, a repeated key or a bad value is an error that names its line. */
+VG_MUST_USE vg_status vg_config_read(const char *path, vg_config **config);
+void vg_config_free(vg_config *config);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(vg_config, vg_config_free)
+
+/* Splits HOST:PORT or [IPV6]:PORT. The host lives in the arena. */
+VG_MUST_USE vg_status vg_split_address(vg_arena *arena, const char *address, const char **host, int *port);
+
+/* Whether the text may name a device: it must fit in a certificate's host name. */
+bool vg_is_device_name(const char *name);

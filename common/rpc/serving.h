@@ -1,0 +1,66 @@
+/* The insides of a server and its calls. Private to this folder.
+ *
+ * Every thread polls one completion queue, and the thread that receives a request runs its handler, so an
+ * unloaded server hands nothing from thread to thread. There is one thread more than may run handlers: it
+ * keeps polling, to queue or refuse what arrives meanwhile. */
+#pragma once
+
+#include "common/base/lock.h"
+#include "common/rpc/server.h"
+#include "common/rpc/transport.h"
+
+#include <stdatomic.h>
+
+/* What the completion queue hands back. */
+typedef struct {
+    void (*done)(void *owner, bool succeeded);
+    void *owner;
+} vg_tag;
+
+typedef struct {
+    vg_route route;
+    const ProtobufCMethodDescriptor *descriptor;
+} vg_method;
+
+struct vg_server {
+    const vg_service *service;
+    void *state;
+    grpc_server *grpc;
+    grpc_completion_queue *queue;
+    GHashTable *methods; /* path to vg_method */
+    GPtrArray *threads;
+    int most_running, most_admitted;
+    atomic_bool draining;
+
+    pthread_mutex_t lock; /* guards all below */
+    pthread_cond_t changed;
+    GHashTable *identities; /* certificate to vg_identity, since parsing one costs more than a call */
+    GQueue waiting;
+    int running, admitted, streams, calls;
+    bool shut_down;
+};
+
+struct vg_call {
+    vg_server *server;
+    grpc_call *grpc;
+    grpc_call_details details;
+    grpc_metadata_array metadata;
+    const vg_method *method;
+    vg_identity caller;
+    vg_arena *arena;
+    grpc_byte_buffer *received;
+    int *slot; /* the server's count that this call is in */
+    vg_tag step, closed;
+    atomic_int references;
+    int cancelled_flag;
+    atomic_bool cancelled;
+    bool sent_metadata;
+    pthread_cond_t stepped; /* a stream's thread waits here for step_result, under the server's lock */
+    int step_result;
+};
+
+/* Asks gRPC for one more incoming call, unless the server is draining. */
+void vg_call_expect(vg_server *server);
+
+/* Health and reflection, which every server has. The callers are filled in by the server. */
+extern const vg_route vg_builtin_routes[];

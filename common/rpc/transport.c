@@ -1,0 +1,81 @@
+#include "common/rpc/transport.h"
+
+#include "common/base/file.h"
+#include "common/log/log.h"
+#include "common/pki/identity.h"
+
+#include <grpc/byte_buffer_reader.h>
+#include <grpc/support/log.h>
+
+static void log_for_grpc(gpr_log_func_args *entry) {
+    vg_log(VG_LOG_WARNING, "gRPC: %s", entry->message);
+}
+
+void vg_transport_start(void) {
+    gpr_set_log_function(log_for_grpc);
+    grpc_init();
+}
+
+void vg_transport_stop(void) {
+    grpc_shutdown_blocking();
+}
+
+vg_status vg_transport_tls(const char *identity, const char *authorities,
+                           grpc_tls_credentials_options **options) {
+    enum {
+        REFRESH_SECONDS = 1
+    };
+    /* gRPC takes missing or mismatched files in silence, and then fails every handshake. */
+    VG_TRY(vg_identity_check_file(identity));
+    g_autoptr(GBytes) trusted = NULL;
+    VG_TRY(vg_file_read(authorities, 1 << 20, &trusted));
+    if (!strstr(g_bytes_get_data(trusted, NULL), "BEGIN CERTIFICATE"))
+        return vg_fail(VG_UNAUTHENTICATED, "%s holds no certificate", authorities);
+    grpc_tls_certificate_provider *files =
+        grpc_tls_certificate_provider_file_watcher_create(identity, identity, authorities, REFRESH_SECONDS);
+    *options = grpc_tls_credentials_options_create();
+    grpc_tls_credentials_options_set_certificate_provider(*options, files);
+    grpc_tls_certificate_provider_release(files);
+    grpc_tls_credentials_options_watch_root_certs(*options);
+    grpc_tls_credentials_options_watch_identity_key_cert_pairs(*options);
+    return vg_ok();
+}
+
+grpc_byte_buffer *vg_transport_pack(const void *message) {
+    grpc_slice packed = grpc_slice_malloc(protobuf_c_message_get_packed_size(message));
+    protobuf_c_message_pack(message, GRPC_SLICE_START_PTR(packed));
+    grpc_byte_buffer *buffer = grpc_raw_byte_buffer_create(&packed, 1);
+    grpc_slice_unref(packed);
+    return buffer;
+}
+
+vg_status vg_transport_unpack(vg_arena *arena, const ProtobufCMessageDescriptor *type,
+                              grpc_byte_buffer **buffer, void *message) {
+    grpc_byte_buffer_reader reader;
+    if (!*buffer || !grpc_byte_buffer_reader_init(&reader, *buffer))
+        return vg_fail(VG_INVALID_ARGUMENT, "no %s was sent", type->name);
+    grpc_slice packed = grpc_byte_buffer_reader_readall(&reader);
+    grpc_byte_buffer_reader_destroy(&reader);
+    grpc_byte_buffer_destroy(g_steal_pointer(buffer));
+    vg_status status = vg_message_unpack(
+        arena, type, (vg_span){GRPC_SLICE_START_PTR(packed), GRPC_SLICE_LENGTH(packed)}, message);
+    grpc_slice_unref(packed);
+    return status;
+}
+
+char *vg_method_path(const ProtobufCServiceDescriptor *service, const ProtobufCMethodDescriptor *method) {
+    return g_strconcat("/", service->name, "/", method->name, NULL);
+}
+
+gpr_timespec vg_deadline_in(int milliseconds) {
+    if (!milliseconds)
+        return gpr_inf_future(GPR_CLOCK_MONOTONIC);
+    return gpr_time_add(gpr_now(GPR_CLOCK_MONOTONIC), gpr_time_from_millis(milliseconds, GPR_TIMESPAN));
+}
+
+void vg_queue_close(grpc_completion_queue *queue) {
+    grpc_completion_queue_shutdown(queue);
+    while (grpc_completion_queue_next(queue, vg_deadline_in(0), NULL).type != GRPC_QUEUE_SHUTDOWN)
+        continue;
+    grpc_completion_queue_destroy(queue);
+}
