@@ -1,0 +1,1 @@
+vg_library(vg_crypto USES vg_base ext::sodium)
