@@ -1,0 +1,1 @@
+vg_library(vg_liveness USES vg_hand vg_image vg_model PRIVATE ext::blas ext::fftw ext::svm)
