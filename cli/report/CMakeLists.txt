@@ -1,0 +1,1 @@
+vg_library(vg_report USES vg_base)
