@@ -30,14 +30,14 @@ static vg_pose search(vg_view coarse) {
 }
 
 static void place_landmarks(vg_view frame, vg_view coarse, int factor, const vg_pose *pose, vg_hand *hand) {
-    *hand = (vg_hand){.level = pose->valleys[1].level, .cost = pose->cost};
+    *hand = (vg_hand){.blur = INFINITY, .level = pose->valleys[1].level, .cost = pose->cost};
     float span = factor * vg_point_distance(pose->valleys[0].end, pose->valleys[2].end);
     for (int i = 0; i < 3; i++) {
         vg_notch rough = pose->valleys[i];
         rough.end = vg_point_unshrunk(rough.end, factor);
         vg_valley valley = vg_valley_refine(frame, &rough, span);
         hand->valleys[i] = valley.bottom;
-        hand->blur += valley.blur / 3;
+        hand->blur = MIN(hand->blur, valley.blur);
     }
     vg_axes axes =
         vg_valley_axes(vg_point_shrunk(hand->valleys[0], factor), vg_point_shrunk(hand->valleys[2], factor));

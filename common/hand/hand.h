@@ -18,7 +18,7 @@ typedef struct {
     vg_point flanks[2][VG_FLANK_POINTS]; /* the palm's left and right edges, from the fingers to the wrist */
     vg_point breadth[2]; /* the ends of a line across the palm, between the knuckles and the thumb */
     vg_side side;        /* of a palm seen unmirrored: a left hand's thumb is on the left */
-    float blur;          /* the width of the fingers' edges, in spans */
+    float blur;          /* the width of the sharpest gap's edges, in spans */
     int level;           /* a grey level that parts the hand from its background */
     float cost;
 } vg_hand;
@@ -36,4 +36,9 @@ static inline vg_axes vg_valley_axes(vg_point left, vg_point right) {
 
 static inline vg_axes vg_hand_axes(const vg_hand *hand) {
     return vg_valley_axes(hand->valleys[0], hand->valleys[2]);
+}
+
+/* The sign of x on the thumb's side; 0 if the side is unknown. */
+static inline float vg_thumb_direction(vg_side side) {
+    return side == VG_SIDE_RIGHT ? 1.0f : side == VG_SIDE_LEFT ? -1.0f : 0.0f;
 }

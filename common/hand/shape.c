@@ -74,10 +74,10 @@ void vg_shape_measure(vg_view frame, float lean, vg_hand *hand) {
     hand->side = thumb_on_right > SURE_OF_SIDE    ? VG_SIDE_RIGHT
                  : thumb_on_right < -SURE_OF_SIDE ? VG_SIDE_LEFT
                                                   : VG_SIDE_UNKNOWN;
-    float towards_thumb = hand->side == VG_SIDE_RIGHT ? 1 : hand->side == VG_SIDE_LEFT ? -1 : 0;
 
     for (int flank = 0; flank < 2; flank++) {
-        float outward = flank ? 1 : -1, usual = USUAL_EDGE - outward * towards_thumb * THUMB_SIDE_NEARER_BY;
+        float outward = flank ? 1 : -1,
+              usual = USUAL_EDGE - outward * vg_thumb_direction(hand->side) * THUMB_SIDE_NEARER_BY;
         float reach = breadth_reach(&edges[flank], usual);
         hand->breadth[flank] = vg_axes_to_image(vg_hand_axes(hand), outward * reach, BREADTH_LINE);
     }

@@ -7,5 +7,5 @@
  * in radians clockwise from straight up the hand. */
 void vg_shape_measure(vg_view frame, float lean, vg_hand *hand);
 
-/* A hand of the usual shape on these valley axes. Its flanks lie well outside it, as unseen ones do. */
+/* A hand of the usual shape on these valley axes.  */
 vg_hand vg_shape_typical(vg_axes axes);

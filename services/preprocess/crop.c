@@ -97,8 +97,9 @@ vg_status vg_crop_to_roi(const void *crop, size_t size, vg_roi *roi) {
             if (stored->pixels[row * SIDE + column] == 0)
                 roi->pixels[y * VG_ROI_SIDE + x] = 0;
         }
-    vg_region_mask(&hand, place, roi);
     if (stored->method == VG_ROI_PAPER)
         vg_region_stretch(roi);
+    else
+        vg_region_mask(&hand, place, roi);
     return vg_ok();
 }

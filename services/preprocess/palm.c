@@ -23,7 +23,8 @@ void vg_palm_find(vg_view frame, vg_roi_method method, vg_palm *palm) {
     palm->side = palm->hand.side;
     palm->place = vg_region_place(&palm->hand, method);
     vg_region_sample(frame, palm->place, VG_ROI_SIDE, palm->roi.pixels);
-    vg_region_mask(&palm->hand, palm->place, &palm->roi);
+    if (method == VG_ROI_DEFAULT)
+        vg_region_mask(&palm->hand, palm->place, &palm->roi);
     vg_palm_judge(frame, palm);
     if (palm->advice != VG_ADVICE_NONE)
         memset(&palm->roi, 0, sizeof palm->roi);

@@ -20,7 +20,7 @@ static const scale BURNT_SHARE = {0.5f, 0}; /* of the palm's pixels */
 static const scale DETAIL = {0.12f, 0.8f};  /* mean second difference, in grey levels */
 static const scale IN_VIEW = {0.7f, 1};     /* share of the ROI inside the frame */
 static const scale RESOLUTION = {44, 128};  /* frame pixels along the ROI's side */
-static const scale BLUR = {0.105f, 0.065f}; /* spans */
+static const scale BLUR = {0.102f, 0.06f};  /* spans */
 static const float CLOSE = 0.7f;            /* the ROI's side over the frame's shorter one */
 
 static float score(scale range, float value) {

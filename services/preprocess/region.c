@@ -4,8 +4,13 @@
 
 #include <string.h>
 
-static const float SIDE = 0.84f, TOP = 0.02f; /* in breadths of the palm */
-static const float EDGE_SHADOW = 3; /* ROI pixels left out along the palm's edge, where it curves away */
+/* In breadths of the palm. The top is measured from the mean height of the three valleys. */
+static const float SIDE = 0.76f, TOP = 0.012f;
+static const float OFF_THUMB = 0.02f; /* the ball of the thumb folds differently on every visit */
+
+/* Skin darkens where it curves away from the lamp, alike on every hand, which would make strangers look
+ * alike. So this many ROI pixels are left out along the palm's edges and round its valleys. */
+static const float SHADOW = 7;
 
 /* The valleys give the angle and the top. They do not give the scale, because spreading the fingers moves
  * them apart by several per cent while the palm's breadth stays. */
@@ -16,9 +21,10 @@ vg_axes vg_region_place(const vg_hand *hand, vg_roi_method method) {
         float left = vg_axes_from_image(axes, hand->breadth[0]).x,
               right = vg_axes_from_image(axes, hand->breadth[1]).x;
         side = SIDE * (right - left);
-        centre = 0.7f * (left + right) / 2;
+        centre = (left + right) / 2 - vg_thumb_direction(hand->side) * OFF_THUMB * (right - left);
         float middle = vg_axes_from_image(axes, hand->valleys[1]).y;
-        top = CLAMP(middle, -0.22f, 0) / 3 + (TOP + 0.025f) * (right - left);
+        /* The clamp limits the harm of a middle gap that closes early. */
+        top = CLAMP(middle, -0.22f, 0) / 3 + TOP * (right - left);
     }
     float pixel = side / VG_ROI_SIDE;
     return vg_axes_within(axes, centre + (pixel - side) / 2, top + pixel / 2, pixel);
@@ -52,16 +58,27 @@ static void cross_rows(const vg_point *flank, vg_axes place, float *columns) {
     }
 }
 
+/* Zeroes the pixels of a row from `from` up to `to`, which may lie beyond it. */
+static void blank(vg_roi *roi, int y, float from, float to) {
+    int first = (int)vg_confine(from + 0.5f, VG_ROI_SIDE), end = (int)vg_confine(to + 0.5f, VG_ROI_SIDE);
+    if (first < end)
+        memset(roi->pixels + y * VG_ROI_SIDE + first, 0, end - first);
+}
+
 void vg_region_mask(const vg_hand *hand, vg_axes place, vg_roi *roi) {
     float left[VG_ROI_SIDE], right[VG_ROI_SIDE];
     cross_rows(hand->flanks[0], place, left);
     cross_rows(hand->flanks[1], place, right);
     for (int y = 0; y < VG_ROI_SIDE; y++) {
-        uint8_t *row = roi->pixels + y * VG_ROI_SIDE;
-        int first = (int)CLAMP(left[y] + EDGE_SHADOW + 1, 0, VG_ROI_SIDE);
-        int end = (int)CLAMP(right[y] - EDGE_SHADOW, 0, VG_ROI_SIDE);
-        memset(row, 0, first);
-        memset(row + end, 0, VG_ROI_SIDE - end);
+        blank(roi, y, 0, left[y] + SHADOW + 0.5f);
+        blank(roi, y, right[y] - SHADOW + 0.5f, VG_ROI_SIDE);
+    }
+    for (int i = 0; i < 3; i++) {
+        vg_point valley = vg_axes_from_image(place, hand->valleys[i]);
+        for (int y = 0; y < VG_ROI_SIDE && y < valley.y + SHADOW; y++) {
+            float below = MAX(0, y - valley.y), half = sqrtf(SHADOW * SHADOW - below * below);
+            blank(roi, y, valley.x - half + 0.5f, valley.x + half + 0.5f);
+        }
     }
 }
 
