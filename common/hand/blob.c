@@ -4,7 +4,7 @@
 #include "common/image/warp.h"
 
 /* Shares of the frame's area. */
-static const float SPECK = 0.002f, FAR = 0.05f, CLOSE = 0.55f;
+static const float SPECK = 0.001f, FAR = 0.05f, CLOSE = 0.55f;
 
 typedef struct {
     float area;
@@ -12,6 +12,8 @@ typedef struct {
     float raggedness; /* perimeter squared over area: 1 for a disc, 2 for a closed hand, 6 for an open one */
     float on_border;  /* share of the outline that is the frame's */
     float contrast;   /* mean step in grey levels across the rest */
+    float wide_step;  /* the same over three times the distance; far larger if the edge is blurred */
+    int longest_cut;  /* the longest stretch along the frame */
     float brightness; /* just inside the outline */
 } blob;
 
@@ -19,21 +21,37 @@ typedef struct {
     vg_view image;
     blob largest;
     float bright_area, hole_area;
+    int contours;
 } survey;
 
+static bool is_on_border(vg_view image, vg_point at) {
+    return at.x < 0 || at.y < 0 || at.x > image.width - 1 || at.y > image.height - 1;
+}
+
+static float step_across(vg_view image, vg_point at, vg_point brighter, float reach) {
+    return vg_view_sample(image, vg_point_step(at, brighter, reach)) -
+           vg_view_sample(image, vg_point_step(at, brighter, -reach));
+}
+
 static void measure_outline(vg_view image, const vg_point *points, int count, blob *found) {
-    int inner = 0;
+    int inner = 0, cut = 0;
+    while (cut < count && is_on_border(image, points[count - 1 - cut]))
+        cut++; /* the outline may start part of the way along a cut */
     for (int i = 0; i < count; i++) {
-        vg_point at = points[i];
-        if (at.x < 0 || at.y < 0 || at.x > image.width - 1 || at.y > image.height - 1)
+        vg_point at = points[i], next = points[(i + 1) % count];
+        cut = is_on_border(image, at) ? cut + 1 : 0;
+        found->longest_cut = MAX(found->longest_cut, cut);
+        if (cut > 0)
             continue;
-        vg_point brighter = vg_point_turned(vg_point_unit(vg_point_minus(points[(i + 1) % count], at)));
-        float bright = vg_view_sample(image, vg_point_step(at, brighter, 2));
-        found->contrast += bright - vg_view_sample(image, vg_point_step(at, brighter, -2));
-        found->brightness += bright;
+        vg_point brighter = vg_point_turned(vg_point_unit(vg_point_minus(next, at)));
+
+        found->contrast += step_across(image, at, brighter, 2);
+        found->wide_step += step_across(image, at, brighter, 6);
+        found->brightness += vg_view_sample(image, vg_point_step(at, brighter, 2));
         inner++;
     }
     found->contrast /= MAX(inner, 1);
+    found->wide_step /= MAX(inner, 1);
     found->brightness /= MAX(inner, 1);
     found->on_border = 1 - (float)inner / count;
 }
@@ -41,6 +59,7 @@ static void measure_outline(vg_view image, const vg_point *points, int count, bl
 static void survey_contour(void *context, const vg_point *points, int count) {
     survey *seen = context;
     blob found = {0};
+    seen->contours++;
     for (int i = 0; i < count; i++) {
         vg_point a = points[i], b = points[(i + 1) % count];
         float triangle = vg_point_cross(a, b) / 2;
@@ -59,8 +78,9 @@ static void survey_contour(void *context, const vg_point *points, int count) {
 /* One solid thing with a real edge, as against noise, stripes, clutter or a pool of light. */
 static bool stands_alone(const survey *seen) {
     const blob *found = &seen->largest;
-    return found->area > 0.6f * seen->bright_area && seen->hole_area < 0.15f * found->area &&
-           found->raggedness < 10 && found->contrast > 0.2f * found->brightness;
+    return found->area > 0.6f * seen->bright_area && seen->hole_area < 0.04f * found->area &&
+           seen->contours < 40 && found->on_border < 0.8f && found->raggedness < 8 &&
+           found->contrast > 0.2f * found->brightness;
 }
 
 vg_advice vg_blob_advice(vg_view image) {
@@ -81,9 +101,10 @@ vg_advice vg_blob_advice(vg_view image) {
         return found->raggedness > 2 && found->on_border < 0.2f ? VG_ADVICE_TOO_FAR : VG_ADVICE_NO_HAND;
     float off_centre =
         MAX(fabsf(found->centre.x / image.width - 0.5f), fabsf(found->centre.y / image.height - 0.5f));
-    if (off_centre > 0.22f || found->on_border > 0.3f)
+    /* The frame cuts through more than a wrist or fingertips. */
+    if (off_centre > 0.22f || found->longest_cut > 0.65f * sqrtf(found->area))
         return VG_ADVICE_OFF_CENTRE;
-    if (found->contrast < 0.35f * found->brightness)
+    if (found->contrast < 0.6f * found->wide_step)
         return VG_ADVICE_BLURRED;
     return found->raggedness > 1.4f ? VG_ADVICE_SPREAD_FINGERS : VG_ADVICE_NO_HAND;
 }

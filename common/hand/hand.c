@@ -12,25 +12,31 @@ enum {
     COARSE_PIXELS = 30000,
 
     SMALLEST_FRAME = 48, /* pixels on the shorter side */
+    FEWEST_LEVELS = 3,
     MOST_LEVELS = 15,
+    MOST_CONTOUR = 50000, /* pixels of it searched in one look, which bounds the time that noise can take */
 };
 
-static const float CONVINCING = 1.5f; /* a pose this cheap ends the search */
+/* Costs of a pose. One that is convincing ends the search, and the bar drops by PATIENCE with each level. */
+static const float CONVINCING = 1.6f, PATIENCE = 0.08f, FAIR = 3;
+static const float FLANK_COST = 4; /* added for a palm with no proper edges at all */
 
 static vg_pose search(vg_view coarse) {
     int levels[MOST_LEVELS], count = vg_contour_levels(coarse, levels, MOST_LEVELS);
     vg_notches notches = {0};
     vg_pose best = {.cost = INFINITY};
-    for (int i = 0; i < count && (i < 3 || best.cost > CONVINCING + 0.08f * i); i++) {
+    for (int i = 0, length = 0; i < count && length < MOST_CONTOUR; i++) {
+        if (i >= FEWEST_LEVELS && best.cost < CONVINCING + PATIENCE * i)
+            break;
         /* Once there is a fair hand, what is far fainter than its fingers cannot improve on it. */
-        vg_notches_add(&notches, coarse, levels[i], best.cost < 2 * CONVINCING ? best.contrast / 5 : 0);
+        length += vg_notches_add(&notches, coarse, levels[i], best.cost < FAIR ? best.contrast / 5 : 0);
         vg_pose_improve(&best, &notches, coarse);
     }
     return best;
 }
 
 static void place_landmarks(vg_view frame, vg_view coarse, int factor, const vg_pose *pose, vg_hand *hand) {
-    *hand = (vg_hand){.blur = INFINITY, .level = pose->valleys[1].level, .cost = pose->cost};
+    *hand = (vg_hand){.blur = INFINITY, .level = pose->valleys[1].level};
     float span = factor * vg_point_distance(pose->valleys[0].end, pose->valleys[2].end);
     for (int i = 0; i < 3; i++) {
         vg_notch rough = pose->valleys[i];
@@ -50,6 +56,8 @@ static void place_landmarks(vg_view frame, vg_view coarse, int factor, const vg_
             hand->flanks[f][i] = vg_point_unshrunk(hand->flanks[f][i], factor);
     }
     vg_shape_measure(frame, lean, hand);
+    float cost = pose->cost + FLANK_COST * vg_shape_doubt(frame, hand);
+    hand->confidence = MIN((VG_POSE_PLAUSIBLE - cost) / (VG_POSE_PLAUSIBLE - FAIR), 1);
 }
 
 vg_advice vg_hand_find(vg_view frame, vg_hand *hand) {
@@ -63,7 +71,8 @@ vg_advice vg_hand_find(vg_view frame, vg_hand *hand) {
         vg_pose pose = search(vg_image_view(&coarse));
         if (pose.cost < VG_POSE_PLAUSIBLE) {
             place_landmarks(frame, vg_image_view(&coarse), factor, &pose, hand);
-            return VG_ADVICE_NONE;
+            if (hand->confidence > 0)
+                return VG_ADVICE_NONE;
         }
         if (look == 0)
             advice = vg_blob_advice(vg_image_view(&coarse));

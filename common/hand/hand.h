@@ -20,7 +20,7 @@ typedef struct {
     vg_side side;        /* of a palm seen unmirrored: a left hand's thumb is on the left */
     float blur;          /* the width of the sharpest gap's edges, in spans */
     int level;           /* a grey level that parts the hand from its background */
-    float cost;
+    float confidence;    /* 0 for what only just passes as a hand, 1 for a clear one */
 } vg_hand;
 
 /* VG_ADVICE_NONE if *hand was filled, otherwise what would help. */

@@ -24,6 +24,7 @@ typedef struct {
     vg_view image;
     int level;
     float faintest;
+    int length;
 } search;
 
 static void keep(vg_notches *notches, const vg_notch *notch) {
@@ -86,6 +87,8 @@ static bool is_deepest(const float *depths, int count, int at, int reach) {
 }
 
 static void search_contour(void *context, const vg_point *points, int count) {
+    search *job = context;
+    job->length += count;
     g_autofree vg_point *wrapped = g_new(vg_point, count + 2 * LONGEST_ARM);
     g_autofree float *depths = g_new(float, count);
     vg_point *ring = wrapped + LONGEST_ARM;
@@ -101,13 +104,14 @@ static void search_contour(void *context, const vg_point *points, int count) {
         float least = SHALLOWEST * SHALLOWEST * arm * arm;
         for (int i = 0; i < count; i++)
             if (depths[i] > least && is_deepest(depths, count, i, arm / 2))
-                consider(context, ring + i, arm);
+                consider(job, ring + i, arm);
     }
 }
 
-void vg_notches_add(vg_notches *notches, vg_view image, int level, float faintest) {
+int vg_notches_add(vg_notches *notches, vg_view image, int level, float faintest) {
     for (int i = 0; i < notches->count; i++)
         notches->at[i].fresh = false;
-    vg_contours_trace(image, level, SHORTEST_CONTOUR, search_contour,
-                      &(search){notches, image, level, MAX(faintest, FAINTEST)});
+    search job = {notches, image, level, MAX(faintest, FAINTEST)};
+    vg_contours_trace(image, level, SHORTEST_CONTOUR, search_contour, &job);
+    return job.length;
 }

@@ -23,5 +23,5 @@ typedef struct {
 } vg_notches;
 
 /* Adds the notches of the contours at `level` whose contrast is at least `faintest`. Of two at one place the
- * stronger stays, and when the list is full the weakest goes. */
-void vg_notches_add(vg_notches *notches, vg_view image, int level, float faintest);
+ * stronger stays, and when the list is full the weakest goes. Returns the length of contour searched. */
+int vg_notches_add(vg_notches *notches, vg_view image, int level, float faintest);

@@ -71,8 +71,12 @@ static float roughness(vg_view image, vg_axes axes) {
     };
     float grid[SIDE][SIDE], sum = 0;
     for (int y = 0; y < SIDE; y++)
-        for (int x = 0; x < SIDE; x++)
-            grid[y][x] = vg_view_sample(image, vg_axes_to_image(axes, 0.15f * (x - 3), 0.17f + 0.15f * y));
+        for (int x = 0; x < SIDE; x++) {
+            /* Some points are nudged, so that stripes cannot fall in step with the grid. */
+            float nudge = 0.017f * ((x * x + 2 * y * y + x * y) % 3 - 1);
+            grid[y][x] = vg_view_sample(
+                image, vg_axes_to_image(axes, 0.15f * (x - 3) + nudge, 0.17f + 0.15f * y - nudge / 2));
+        }
     for (int i = 0; i < SIDE; i++)
         for (int j = 1; j < SIDE - 1; j++)
             sum += fabsf(grid[i][j - 1] + grid[i][j + 1] - 2 * grid[i][j]) +
@@ -98,6 +102,29 @@ static float missing_edge(vg_view image, vg_axes axes, float side, float contras
     return missing / 3;
 }
 
+/* How much the grey level wanders from the palm out along each finger. The worst step, perhaps a ring, counts
+ * half. */
+static float finger_mismatch(vg_view image, vg_axes axes, const vg_notch *const trio[3]) {
+    float span = vg_point_length(axes.across), sum = 0;
+    for (int finger = 0; finger < 4; finger++) {
+        const vg_notch *left = trio[MAX(finger - 1, 0)], *right = trio[MIN(finger, 2)];
+        float beside = finger == 0 ? -1 : finger == 3 ? 1 : 0;
+        vg_point along = vg_point_unit(vg_point_between(left->outward, right->outward, 0.5f));
+        vg_point root = vg_point_step(vg_point_between(left->end, right->end, 0.5f), vg_point_turned(along),
+                                      0.23f * span * beside);
+        along = vg_point_step(along, vg_point_turned(along), 0.15f * beside);
+        float last = vg_view_sample(image, vg_point_step(root, along, -0.25f * span)), worst = 0;
+        for (int i = 0; i < 4; i++) {
+            float value = vg_view_sample(image, vg_point_step(root, along, 0.15f * i * span));
+            sum += fabsf(value - last);
+            worst = MAX(worst, fabsf(value - last));
+            last = value;
+        }
+        sum -= worst / 2;
+    }
+    return sum / 4;
+}
+
 /* The camera's own lamp makes a hand brighter than its background more often than not, and a background that
  * is brighter in one gap and darker in the next is rarer still. */
 static float polarity_cost(const vg_notch *const trio[3]) {
@@ -112,22 +139,24 @@ static void try_trio(vg_view image, const vg_notch *const trio[3], vg_pose *best
     if (span < SHORTEST_SPAN)
         return;
     float cost = polarity_cost(trio) + spacing_cost(axes, trio[1]);
-    if (cost >= to_beat || (cost += direction_cost(axes, trio)) >= to_beat)
+    if (cost >= to_beat || !vg_view_holds(image, vg_axes_to_image(axes, 0, 0.3f)))
         return;
+    cost += direction_cost(axes, trio);
     float faintest = INFINITY, contrast = 0;
     for (int i = 0; i < 3; i++) {
-        float gap = gap_contrast(image, trio[i], span);
+        float gap = cost < to_beat ? gap_contrast(image, trio[i], span) : 0;
         if (gap < FAINTEST_GAP)
             return;
         faintest = MIN(faintest, gap);
         contrast += gap / 3;
         float left_over = gap_left_over(image, trio[i], span) / gap;
-        if ((cost += 5 * CLAMP(left_over - 0.12f, 0, 0.7f)) >= to_beat)
-            return;
+        cost += 5 * CLAMP(left_over - 0.12f, 0, 0.7f);
     }
     float rough = roughness(image, axes) + 1;
-    if ((cost += 4 * rough / contrast + 2 * rough / faintest) >= to_beat)
+    cost += 4 * rough / contrast + 2 * rough / faintest;
+    if (cost >= to_beat)
         return;
+    cost += 2.5f * fmaxf(0, finger_mismatch(image, axes, trio) / contrast - 0.4f);
     cost += 3 * (missing_edge(image, axes, -1, contrast) + missing_edge(image, axes, 1, contrast));
     if (cost < to_beat)
         *best = (vg_pose){{*trio[0], *trio[1], *trio[2]}, contrast, cost};

@@ -83,8 +83,28 @@ void vg_shape_measure(vg_view frame, float lean, vg_hand *hand) {
     }
 }
 
+float vg_shape_doubt(vg_view frame, const vg_hand *hand) {
+    enum {
+        ROWS = BREADTH_FIRST + BREADTH_COUNT
+    };
+    float doubt = 0;
+    for (int flank = 0; flank < 2; flank++) {
+        profile edge = profile_of(frame, hand, flank);
+        for (int i = 1; i <= ROWS; i++) {
+            vg_point usual = vg_axes_to_image(vg_hand_axes(hand), flank ? 1.1f : -1.1f,
+                                              (float)i / VG_FLANK_POINTS_PER_SPAN);
+            float bend = fabsf(edge.reach[i - 1] + edge.reach[i + 1] - 2 * edge.reach[i]);
+            if (is_palm_edge(&edge, i))
+                doubt += CLAMP(bend / 0.04f - 0.3f, 0, 1);
+            else
+                doubt += vg_view_holds(frame, usual) ? 1 : 0.5f;
+        }
+    }
+    return doubt / (2 * ROWS);
+}
+
 vg_hand vg_shape_typical(vg_axes axes) {
-    vg_hand hand = {.valleys[1] = vg_axes_to_image(axes, 0, -0.13f)};
+    vg_hand hand = {.confidence = 1, .valleys[1] = vg_axes_to_image(axes, 0, -0.13f)};
     for (int flank = 0; flank < 2; flank++) {
         float outward = flank ? 1 : -1;
         hand.valleys[2 * flank] = vg_axes_to_image(axes, outward / 2, 0);

@@ -6,11 +6,12 @@
 
 enum {
     CELLS_PER_SPAN = 72,
-    WIDTH = 25,
+    WIDTH = 35,
     HEIGHT = 48,
     CENTRE_X = WIDTH / 2,
     CENTRE_Y = HEIGHT / 2,
     FLOOR_REACH = 5, /* cells on either side of the axis in which the floor is sought */
+    GAP_REACH = 12,  /* and in which the whole gap lies */
     CLIMB = 7,       /* cells from the bottom to plain background, and to plain skin */
 };
 
@@ -68,12 +69,12 @@ static float half_way_up(const float *floors) {
     return bottom;
 }
 
-/* The centre of darkness of the rows just above the bottom. */
-static float middle_of_gap(const patch *cells, const float *floors, float bottom) {
-    float level = interpolated(floors, bottom), weight = 1e-3f, moment = 0;
-    for (int y = MAX(0, (int)bottom - CLIMB); y <= (int)bottom; y++) {
-        float fade = CLAMP(y + CLIMB - bottom, 0, 1);
-        for (int x = 0; x < WIDTH; x++) {
+/* The centre of what is darker than `level` in the CLIMB rows above `lowest`. */
+static float middle_of_gap(const patch *cells, float level, float lowest) {
+    float weight = 1e-3f, moment = 0;
+    for (int y = MAX(0, (int)lowest - CLIMB); y <= (int)lowest; y++) {
+        float fade = CLAMP(y + CLIMB - lowest, 0, 1);
+        for (int x = CENTRE_X - GAP_REACH; x <= CENTRE_X + GAP_REACH; x++) {
             float darkness = fade * MAX(0, level - cells->at[y][x]);
             weight += darkness;
             moment += darkness * (x - CENTRE_X);
@@ -103,7 +104,7 @@ static float wall_width(const patch *cells, const float *floors, float bottom) {
 vg_valley vg_valley_refine(vg_view frame, const vg_notch *rough, float span) {
     vg_valley valley = {rough->end};
     vg_point cell = vg_point_times(vg_point_turned(rough->outward), span / CELLS_PER_SPAN);
-    /* The second look is centred on the first one's answer, so the rough place leaves no trace. */
+    /* The second look is centred and aimed by the first, so the rough notch leaves little trace. */
     for (int look = 0; look < 2; look++) {
         vg_axes axes = vg_axes_within((vg_axes){valley.bottom, cell}, -CENTRE_X, -CENTRE_Y, 1);
         patch cells;
@@ -112,7 +113,12 @@ vg_valley vg_valley_refine(vg_view frame, const vg_notch *rough, float span) {
         for (int y = 0; y < HEIGHT; y++)
             floors[y] = floor_of(cells.at[y]);
         float bottom = half_way_up(floors);
-        valley.bottom = vg_axes_to_image(axes, middle_of_gap(&cells, floors, bottom), bottom);
+        float level = interpolated(floors, bottom), middle = middle_of_gap(&cells, level, bottom);
+        valley.bottom = vg_axes_to_image(axes, middle, bottom);
+        float lean = (middle_of_gap(&cells, level, bottom - CLIMB) - middle) / CLIMB;
+        cell = vg_point_times(
+            vg_point_unit(vg_point_step(cell, vg_point_turned(cell), CLAMP(lean, -0.3f, 0.3f))),
+            span / CELLS_PER_SPAN);
         valley.blur = wall_width(&cells, floors, bottom) / CELLS_PER_SPAN;
     }
     return valley;

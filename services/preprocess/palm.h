@@ -30,5 +30,6 @@ void vg_palm_corners(const vg_palm *palm, vg_point corners[4]);
 vg_advice vg_roi_from_image(vg_view image, vg_roi *roi);
 
 /* For liveness: the ROI's bounding box cut from the frame, never resampled. Pixels outside the ROI or off the
- * hand are 0, and all others at least 1. The palm was found in this frame. The caller clears the result. */
+ * hand are 0, and all others at least 1. The palm was found in this frame, without advice. The caller clears
+ * the result. */
 vg_image vg_palm_texture(vg_view frame, const vg_palm *palm);

@@ -20,7 +20,7 @@ static const scale BURNT_SHARE = {0.5f, 0}; /* of the palm's pixels */
 static const scale DETAIL = {0.12f, 0.8f};  /* mean second difference, in grey levels */
 static const scale IN_VIEW = {0.7f, 1};     /* share of the ROI inside the frame */
 static const scale RESOLUTION = {44, 128};  /* frame pixels along the ROI's side */
-static const scale BLUR = {0.102f, 0.06f};  /* spans */
+static const scale BLUR = {0.12f, 0.07f};   /* spans */
 static const float CLOSE = 0.7f;            /* the ROI's side over the frame's shorter one */
 
 static float score(scale range, float value) {
@@ -92,6 +92,6 @@ void vg_palm_judge(vg_view frame, vg_palm *palm) {
     else
         palm->advice = exposure_advice(light);
     if (palm->advice == VG_ADVICE_NONE)
-        palm->quality =
-            sqrtf(in_view * resolution * sharpness * light.brightness * light.unburnt * light.detail);
+        palm->quality = sqrtf(palm->hand.confidence * in_view * resolution * sharpness * light.brightness *
+                              light.unburnt * light.detail);
 }
