@@ -16,7 +16,7 @@ static const uint64_t FIRST_IDENTITY = UINT64_C(1) << 62;
 
 /* A hand that is not found leaves a blank ROI, which training passes over. */
 static vg_status draw_roi(void *rois, size_t index) {
-    vg_hand_scene scene = {.identity = FIRST_IDENTITY + index, .capture = index, .width = 480, .height = 360};
+    vg_hand_scene scene = {.identity = FIRST_IDENTITY + index, .capture = index, .width = 320, .height = 240};
     g_auto(vg_image) frame = vg_hand_draw(&scene);
     vg_palm palm;
     vg_palm_find(vg_image_view(&frame), VG_ROI_DEFAULT, &palm);

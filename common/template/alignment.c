@@ -14,13 +14,15 @@ enum {
     AFFINE_TERMS = 3, /* the first of them */
     UNKNOWNS = 2 * TERMS,
     PATCH_SIDE = 4, /* the terms are taken as constant over a patch when a step is solved for */
-    STEPS = 3,
+    STEPS = 5,
 };
 static const float HALF_SIDE = VG_CODE_SIDE / 2.0f;
-/* Most strangers fall below this in the coarse search, and no fit could lift them near a threshold. */
-static const float WORTH_FITTING = 3.9f;
+/* Most strangers fall below one of these, after the coarse search or after the first step of the fit, and the
+ * remaining steps would not lift them near any threshold. */
+static const float WORTH_STARTING = 3.25f;
+static const float WORTH_FINISHING = 4.4f;
 /* Holds the quadratic terms back, as a share of what the codes say about a plain shift. */
-static const float STIFFNESS = 0.05f;
+static const float STIFFNESS = 0.015f;
 /* What the two captures do not share inflates the gradients, so a plain step falls short. */
 static const float OVERSHOOT = 1.5f;
 
@@ -177,7 +179,8 @@ VG_INLINE float agreement(grid enrolled, const overlay *probe) {
     return energy > 0 ? sum_of(product) * sqrtf(shared / energy) : 0;
 }
 
-VG_HOT static float fit(const vg_aligner *probe, const vg_vein_code *code, vg_coarse_pose pose) {
+VG_HOT static float fit(const vg_aligner *probe, const vg_vein_code *code, vg_coarse_pose pose,
+                        float chance) {
     grid enrolled;
     float seen[VG_CODE_SIDE + 2][VG_CODE_SIDE + 2];
     spread_out(code, enrolled, seen);
@@ -186,8 +189,11 @@ VG_HOT static float fit(const vg_aligner *probe, const vg_vein_code *code, vg_co
     overlay warped;
     for (int step = 0;; step++) {
         lay_over(probe, &map, seen, &warped);
-        if (step == STEPS)
-            return agreement(enrolled, &warped);
+        if (step == 1 || step == STEPS) {
+            float evidence = agreement(enrolled, &warped) / chance;
+            if (step == STEPS || evidence < WORTH_FINISHING)
+                return evidence;
+        }
         improve(enrolled, &warped, &map);
     }
 }
@@ -197,6 +203,7 @@ float vg_aligned_evidence(const vg_aligner *probe, const vg_vein_code *enrolled)
      * number of cells. The geometric mean of the redundancies bounds that sum from above. */
     float chance = sqrtf(sqrtf(probe->redundancy * enrolled->redundancy));
     vg_coarse_pose pose = vg_search_pose(&probe->planes, enrolled);
-    float coarse = pose.correlation * VG_CODE_SIDE / chance;
-    return coarse < WORTH_FITTING ? coarse : fit(probe, enrolled, pose) / chance;
+    /* The search moves the cells but does not turn their lines, which costs a match cos(2 turn). */
+    float coarse = pose.correlation / cosf(2 * pose.turn) * VG_CODE_SIDE / chance;
+    return coarse < WORTH_STARTING ? coarse : fit(probe, enrolled, pose, chance);
 }

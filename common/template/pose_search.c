@@ -1,6 +1,6 @@
 /* Each of 4 x 4 blocks of the enrolled code is correlated with the probe at every shift, once. Within a block
  * a small turn or zoom is nearly a shift, so the correlation of the whole code in any pose is a sum of
- * sixteen of those numbers. Trying 35 turns and zooms then costs less than the shifts did. */
+ * sixteen of those numbers. Trying 55 turns and zooms then costs less than the shifts did. */
 #include "common/template/pose_search.h"
 
 #include "common/base/simd.h"
@@ -16,10 +16,10 @@ enum {
     SHIFTS_ACROSS = 16, /* -8 to 7 cells: one vector */
     REACH_DOWN = 6,
     SHIFTS_DOWN = 2 * REACH_DOWN + 1, /* as many sums as there are registers to hold them */
-    TURNS = 3,
+    TURNS = 5,
     ZOOMS = 2,
     STEPS_PER_UNIT = 14, /* a step of turn or zoom is 1/14: it moves the outer blocks by about one cell */
-    BORDER = 4,          /* the furthest that turn and zoom together move a block */
+    BORDER = 6,          /* the furthest that turn and zoom together move a block */
     HEADROOM_BITS = 2,   /* dropped from each block's sum, so that sixteen of them fit in 16 bits */
 };
 G_STATIC_ASSERT(VG_CODE_SIDE *VG_CODE_SIDE *VG_SEARCH_CHANNELS *VG_CODE_LIMIT *VG_CODE_LIMIT >>

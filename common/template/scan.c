@@ -58,11 +58,12 @@ void vg_scan_row(const int8_t *vectors, size_t count, int8_t *row) {
         row[i] = (int8_t)lrintf(CLAMP(mean[i], -INT8_MAX, INT8_MAX));
 }
 
-VG_HOT int32_t vg_scan_best(const vg_scan_query *query, const int8_t *row) {
+VG_HOT int32_t vg_scan_best(const vg_scan_query *query, size_t poses, const int8_t *rows, size_t count) {
     int32_t best = INT32_MIN;
-    for (size_t pose = 0; pose < query->count; pose++) {
-        int32_t dot = vg_scan_dot(query->poses[pose], row);
-        best = MAX(best, dot);
-    }
+    for (size_t row = 0; row < count; row++)
+        for (size_t pose = 0; pose < poses; pose++) {
+            int32_t dot = vg_scan_dot(query->poses[pose], rows + row * VG_VECTOR_BYTES);
+            best = MAX(best, dot);
+        }
     return best;
 }

@@ -30,5 +30,5 @@ VG_INLINE int32_t vg_scan_dot(const int16_t *pose, const int8_t *row) {
     return sum;
 }
 
-/* The greatest vg_scan_dot over the poses. */
-int32_t vg_scan_best(const vg_scan_query *query, const int8_t *row);
+/* The greatest vg_scan_dot of any of the first `poses` poses with any of `count` rows. */
+int32_t vg_scan_best(const vg_scan_query *query, size_t poses, const int8_t *rows, size_t count);

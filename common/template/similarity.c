@@ -3,7 +3,7 @@
 #include <math.h>
 
 /* Small enough that the built-in calibration holds whichever projection made the vectors. */
-static const float VECTOR_WEIGHT = 1.0f;
+static const float VECTOR_WEIGHT = 0.5f;
 
 void vg_comparer_prepare(vg_comparer *comparer, const vg_features *probe) {
     comparer->features = *probe;

@@ -23,6 +23,10 @@ void vg_extractor_free(vg_extractor *extractor) {
     g_free(extractor);
 }
 
+vg_match_preset vg_extractor_preset(const vg_extractor *extractor) {
+    return extractor->projection.preset;
+}
+
 /* The paper's grey normalisation: the palm's pixels less their mean, at unit length. */
 static void normalise_pixels(const vg_roi *roi, float *inputs) {
     int sum = 0, count = 0, size = sizeof roi->pixels;

@@ -12,6 +12,8 @@ VG_MUST_USE vg_status vg_extractor_new(vg_model *projection, vg_extractor **extr
 void vg_extractor_free(vg_extractor *extractor);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(vg_extractor, vg_extractor_free)
 
+vg_match_preset vg_extractor_preset(const vg_extractor *extractor);
+
 /* The caller unrefs *template_bytes. A blank, flat, saturated, noisy or striped ROI gets VG_ADVICE_NO_PATTERN
  * and no template. */
 VG_MUST_USE vg_advice vg_extract(const vg_extractor *extractor, const vg_roi *roi, GBytes **template_bytes);

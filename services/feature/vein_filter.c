@@ -14,18 +14,20 @@
 enum {
     SIDE = VG_ROI_SIDE / 2,
     DIRECTIONS = 6,
-    REACH = 7,
+    REACH = 6,
     TAPS = ((2 * REACH + 1) * (2 * REACH + 1) - 1) / 2, /* one of each pair of opposite offsets */
     LANES = 8,
     SATURATED = 254,
 };
 /* Standard deviations, in pixels of the halved ROI and then in cells. */
-static const float LINE_WIDTH = 1.15f;
-static const float LINE_LENGTH = 2.6f;
+static const float LINE_WIDTH = 0.9f;
+static const float LINE_LENGTH = 2.2f;
 static const float FLOW_WIDTH = 2.5f;
-static const float FAINTEST_LINE = 0.2f;
+static const float FAINTEST_LINE = 0.1f;
 static const float FILL_WIDTH = 2.3f;
 static const float ANTI_ALIAS = 0.5f;
+/* At the ROI's rim the filters see a mirror image, which makes all palms a little alike there. */
+static const float RIM_WEIGHT = 0.65f;
 /* The root mean square that the code is scaled to: VG_CODE_LIMIT then clips one value in 200. */
 static const float CODE_SPREAD = 2.7f;
 
@@ -172,6 +174,12 @@ VG_HOT static vg_plane gather_cells(const line_map *lines, int channel, float fa
         float *restrict row = vg_plane_row(&cells, y);
         for (int x = 0; x < VG_CODE_SIDE; x++)
             row[x] = (above[2 * x] + above[2 * x + 1] + below[2 * x] + below[2 * x + 1]) / 4;
+    }
+    for (int i = 0, last = VG_CODE_SIDE - 1; i <= last; i++) {
+        vg_plane_row(&cells, 0)[i] *= RIM_WEIGHT;
+        vg_plane_row(&cells, last)[i] *= RIM_WEIGHT;
+        vg_plane_row(&cells, i)[0] *= RIM_WEIGHT;
+        vg_plane_row(&cells, i)[last] *= RIM_WEIGHT;
     }
     return cells;
 }

@@ -1,3 +1,10 @@
+/* A search narrows in three steps, each dearer than the last:
+ *
+ *   1. every palm's mean vector against the probe as it came, at the speed of memory;
+ *   2. the closest of those against the probe in every pose;
+ *   3. the closest of those again, template by template, which gives the order of the shortlist.
+ *
+ * In a small gallery every palm goes through to the third step. */
 #include "services/matcher/index.h"
 
 #include <math.h>
@@ -8,16 +15,22 @@ enum {
     PAGE_ROWS = 4096,
     CACHE_LINE = 64,
     PREFETCH_ROWS = 16,
-    /* Trying every pose costs twenty times what reading a row does. In a larger gallery only about this many
-     * rows get it: those that lie closest to the probe as it came. */
-    ROWS_IN_ALL_POSES = 24000,
+    SECOND_STEP_ROWS = 24000,
+    THIRD_STEP_ROWS = 3000,
     SAMPLE_ROWS = 2048,
 };
+
+/* The rows of one palm's templates. */
+typedef struct {
+    size_t count;
+    int8_t rows[][VG_VECTOR_BYTES];
+} detail;
 
 /* Rows live in pages that never move, so growth copies nothing and leaves no vector in freed memory. */
 typedef struct {
     int8_t rows[PAGE_ROWS][VG_VECTOR_BYTES];
     uint64_t palms[PAGE_ROWS];
+    detail *details[PAGE_ROWS];
 } page;
 
 struct vg_index {
@@ -39,6 +52,16 @@ typedef struct {
     void *context;
 } shortlist;
 
+/* The closeness that a row needs to go on to the second step, and to the third. */
+typedef struct {
+    int32_t second, third;
+} gates;
+
+static void free_detail(detail *templates) {
+    explicit_bzero(templates->rows, templates->count * VG_VECTOR_BYTES);
+    g_free(templates);
+}
+
 static void free_page(void *pointer) {
     explicit_bzero(pointer, sizeof(page));
     g_aligned_free(pointer);
@@ -51,20 +74,26 @@ vg_index *vg_index_new(void) {
     return index;
 }
 
-void vg_index_free(vg_index *index) {
-    if (!index)
-        return;
-    g_hash_table_unref(index->places);
-    g_ptr_array_unref(index->pages);
-    g_free(index);
-}
-
 static int8_t *row_at(const vg_index *index, size_t place) {
     return ((page *)index->pages->pdata[place / PAGE_ROWS])->rows[place % PAGE_ROWS];
 }
 
 static uint64_t *palm_at(const vg_index *index, size_t place) {
     return &((page *)index->pages->pdata[place / PAGE_ROWS])->palms[place % PAGE_ROWS];
+}
+
+static detail **detail_at(const vg_index *index, size_t place) {
+    return &((page *)index->pages->pdata[place / PAGE_ROWS])->details[place % PAGE_ROWS];
+}
+
+void vg_index_free(vg_index *index) {
+    if (!index)
+        return;
+    for (size_t place = 0; place < index->size; place++)
+        free_detail(*detail_at(index, place));
+    g_hash_table_unref(index->places);
+    g_ptr_array_unref(index->pages);
+    g_free(index);
 }
 
 static bool find(const vg_index *index, uint64_t palm, size_t *place) {
@@ -81,13 +110,19 @@ static void settle(vg_index *index, uint64_t palm, size_t place) {
 
 void vg_index_put(vg_index *index, uint64_t palm, const int8_t *vectors, size_t count) {
     size_t place;
-    if (!find(index, palm, &place)) {
+    if (find(index, palm, &place)) {
+        free_detail(*detail_at(index, place));
+    } else {
         place = index->size++;
         if (place / PAGE_ROWS == index->pages->len)
             g_ptr_array_add(index->pages, g_aligned_alloc(1, sizeof(page), CACHE_LINE));
         settle(index, palm, place);
     }
     vg_scan_row(vectors, count, row_at(index, place));
+    detail *templates = *detail_at(index, place) = g_malloc(sizeof(detail) + count * VG_VECTOR_BYTES);
+    templates->count = count;
+    for (size_t i = 0; i < count; i++)
+        vg_scan_row(vectors + i * VG_VECTOR_BYTES, 1, templates->rows[i]);
 }
 
 void vg_index_remove(vg_index *index, uint64_t palm) {
@@ -95,10 +130,12 @@ void vg_index_remove(vg_index *index, uint64_t palm) {
     if (!find(index, palm, &place))
         return;
     g_hash_table_remove(index->places, &palm);
+    free_detail(*detail_at(index, place));
     size_t last = --index->size;
     if (place != last) {
         g_hash_table_remove(index->places, palm_at(index, last));
         settle(index, *palm_at(index, last), place);
+        *detail_at(index, place) = *detail_at(index, last);
         memcpy(row_at(index, place), row_at(index, last), VG_VECTOR_BYTES);
     }
     explicit_bzero(row_at(index, last), VG_VECTOR_BYTES);
@@ -130,25 +167,30 @@ static int descending(const void *a, const void *b) {
     return (left < right) - (left > right);
 }
 
-/* The closeness in the first pose that about ROWS_IN_ALL_POSES rows reach, judged from an even sample. */
-static int32_t find_gate(const vg_index *index, const vg_scan_query *query) {
-    if (index->size <= ROWS_IN_ALL_POSES)
+/* The closeness, in the first `poses` poses, that about `wanted` rows reach, judged from an even sample. */
+static int32_t find_gate(const vg_index *index, const vg_scan_query *query, size_t poses, size_t wanted) {
+    if (index->size <= MAX(wanted, SAMPLE_ROWS))
         return INT32_MIN;
     int32_t sample[SAMPLE_ROWS];
     for (size_t i = 0; i < SAMPLE_ROWS; i++)
-        sample[i] = vg_scan_dot(query->poses[0], row_at(index, i * index->size / SAMPLE_ROWS));
+        sample[i] = vg_scan_best(query, poses, row_at(index, i * index->size / SAMPLE_ROWS), 1);
     qsort(sample, SAMPLE_ROWS, sizeof *sample, descending);
-    return sample[(size_t)SAMPLE_ROWS * ROWS_IN_ALL_POSES / index->size];
+    /* Never among the very closest: the probe's own palm may be in the sample, and must not set the gate. */
+    return sample[MAX(SAMPLE_ROWS * wanted / index->size, 4)];
 }
 
-VG_HOT static void scan_page(const page *rows, size_t count, const vg_scan_query *query, int32_t gate,
+VG_HOT static void scan_page(const page *rows, size_t count, const vg_scan_query *query, gates needed,
                              shortlist *list) {
     for (size_t i = 0; i < count; i++) {
         const int8_t *ahead = rows->rows[MIN(i + PREFETCH_ROWS, count - 1)];
         __builtin_prefetch(ahead);
         __builtin_prefetch(ahead + CACHE_LINE);
-        if (vg_scan_dot(query->poses[0], rows->rows[i]) >= gate)
-            offer(list, (candidate){vg_scan_best(query, rows->rows[i]), rows->palms[i]});
+        if (vg_scan_dot(query->poses[0], rows->rows[i]) < needed.second ||
+            vg_scan_best(query, query->count, rows->rows[i], 1) < needed.third)
+            continue;
+        const detail *templates = rows->details[i];
+        int32_t closeness = vg_scan_best(query, query->count, templates->rows[0], templates->count);
+        offer(list, (candidate){closeness, rows->palms[i]});
     }
 }
 
@@ -159,9 +201,10 @@ size_t vg_index_shortlist(const vg_index *index, const vg_scan_query *query,
         return 0;
     g_autofree candidate *best = g_new(candidate, most);
     shortlist list = {best, 0, most, allowed, context};
-    int32_t gate = find_gate(index, query);
+    gates needed = {find_gate(index, query, 1, MAX(SECOND_STEP_ROWS, 8 * most)),
+                    find_gate(index, query, query->count, MAX(THIRD_STEP_ROWS, 2 * most))};
     for (size_t first = 0; first < index->size; first += PAGE_ROWS)
-        scan_page(index->pages->pdata[first / PAGE_ROWS], MIN(index->size - first, PAGE_ROWS), query, gate,
+        scan_page(index->pages->pdata[first / PAGE_ROWS], MIN(index->size - first, PAGE_ROWS), query, needed,
                   &list);
     for (size_t i = 0; i < list.count; i++)
         palms[i] = best[i].palm;

@@ -1,5 +1,6 @@
-/* The in-memory scan that picks the few palms worth comparing by vein code. It holds VG_VECTOR_BYTES for each
- * palm. The caller locks: any number of searches, or one change. */
+/* The in-memory scan that picks the few palms worth comparing by vein code. It reads VG_VECTOR_BYTES for each
+ * palm, and holds as many again for each template. The caller locks: any number of searches, or one change.
+ */
 #pragma once
 
 #include "common/template/scan.h"
