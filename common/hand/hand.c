@@ -10,14 +10,14 @@
 
 enum {
     COARSE_PIXELS = 30000,
-
     SMALLEST_FRAME = 48, /* pixels on the shorter side */
     FEWEST_LEVELS = 3,
     MOST_LEVELS = 15,
     MOST_CONTOUR = 50000, /* pixels of it searched in one look, which bounds the time that noise can take */
 };
 
-/* Costs of a pose. One that is convincing ends the search, and the bar drops by PATIENCE with each level. */
+/* Costs of a pose. One that is convincing ends the search, and PATIENCE more is allowed for each level tried.
+ */
 static const float CONVINCING = 1.6f, PATIENCE = 0.08f, FAIR = 3;
 static const float FLANK_COST = 4; /* added for a palm with no proper edges at all */
 

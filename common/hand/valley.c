@@ -50,8 +50,8 @@ static float half_way_up(const float *floors) {
     float most = -INFINITY;
     for (int y = CLIMB; y < HEIGHT - CLIMB; y++) {
         /* The nearer climb is preferred to a steeper one at a ring or a glint. */
-        float away = (float)(y - CENTRE_Y) / CLIMB,
-              climb = (floors[y + 3] - floors[y - 3]) / (1 + away * away / 2);
+        float away = (float)(y - CENTRE_Y) / CLIMB;
+        float climb = (floors[y + 3] - floors[y - 3]) / (1 + away * away / 2);
         if (climb > most)
             most = climb, steepest = y;
     }
@@ -116,9 +116,8 @@ vg_valley vg_valley_refine(vg_view frame, const vg_notch *rough, float span) {
         float level = interpolated(floors, bottom), middle = middle_of_gap(&cells, level, bottom);
         valley.bottom = vg_axes_to_image(axes, middle, bottom);
         float lean = (middle_of_gap(&cells, level, bottom - CLIMB) - middle) / CLIMB;
-        cell = vg_point_times(
-            vg_point_unit(vg_point_step(cell, vg_point_turned(cell), CLAMP(lean, -0.3f, 0.3f))),
-            span / CELLS_PER_SPAN);
+        vg_point across = vg_point_step(cell, vg_point_turned(cell), CLAMP(lean, -0.3f, 0.3f));
+        cell = vg_point_times(vg_point_unit(across), span / CELLS_PER_SPAN);
         valley.blur = wall_width(&cells, floors, bottom) / CELLS_PER_SPAN;
     }
     return valley;

@@ -18,8 +18,8 @@ vg_axes vg_region_place(const vg_hand *hand, vg_roi_method method) {
     vg_axes axes = vg_hand_axes(hand);
     float side = 1, centre = 0, top = 0;
     if (method == VG_ROI_DEFAULT) {
-        float left = vg_axes_from_image(axes, hand->breadth[0]).x,
-              right = vg_axes_from_image(axes, hand->breadth[1]).x;
+        float left = vg_axes_from_image(axes, hand->breadth[0]).x;
+        float right = vg_axes_from_image(axes, hand->breadth[1]).x;
         side = SIDE * (right - left);
         centre = (left + right) / 2 - vg_thumb_direction(hand->side) * OFF_THUMB * (right - left);
         float middle = vg_axes_from_image(axes, hand->valleys[1]).y;

@@ -124,7 +124,7 @@ vg_advice vg_scan_line_find(vg_view frame, vg_hand *hand) {
     g_autoptr(GArray) outline = g_array_new(false, false, sizeof(vg_point));
     vg_contours_trace(vg_image_view(&mask), 127, 8 * SHORTEST_SPAN, keep_longest, outline);
     /* The paper scans from the right, where its fingers point. The other sides are tried after it. */
-    vg_point toward = {1, 0}, valleys[2];
+    vg_point toward = {1, 0}, valleys[2] = {0};
     for (int turn = 0; turn < 4; turn++, toward = vg_point_turned(toward))
         if (scan(vg_image_view(&mask), outline, toward, valleys)) {
             *hand = vg_shape_typical(
