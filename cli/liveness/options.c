@@ -24,7 +24,7 @@ vg_status vg_liveness_parse(vg_cli *cli, const GOptionEntry *own, vg_liveness_fl
         {"modality", 0, 0, G_OPTION_ARG_STRING, &flags->modality, "What the images show (told from them)",
          "palm|fingerprint"},
         {"bpcer", 0, 0, G_OPTION_ARG_DOUBLE, &bpcer_pct,
-         "Set the threshold to reject this share of live presentations (palms 0.2, fingerprints 2)",
+         "Set the threshold to reject this share of live presentations (palms 0.1, fingerprints 2)",
          "PERCENT"},
         {"simulate", 0, 0, G_OPTION_ARG_NONE, &flags->simulate,
          "Train on simulated palm attacks as well as the recorded ones", NULL},

@@ -20,10 +20,15 @@ char *vg_liveness_summary(const vg_model *model) {
     for (size_t i = 0; i < json_array_size(attacks); i++)
         g_string_append_printf(text, "%s %s", i ? "," : "", json_string_value(json_array_get(attacks, i)));
     g_string_append_printf(text, ".\nNetwork: %s.\n", text_of(about, "network"));
-    g_string_append_printf(
-        text, "Its threshold aims at a BPCER of %g%%. Cross-validation gave BPCER %.2f%% and APCER %.2f%%.",
-        number_of(about, "target_bpcer_pct"), number_of(validation, "bpcer_pct"),
-        number_of(validation, "apcer_pct"));
+    if (number_of(about, "target_bpcer_pct") > 0)
+        g_string_append_printf(text, "Its threshold aims at a BPCER of %g%%. ",
+                               number_of(about, "target_bpcer_pct"));
+    double bpcer = number_of(validation, "bpcer_pct"), apcer = number_of(validation, "apcer_pct");
+    g_string_append_printf(text, "Cross-validation gave BPCER %.2f%% and APCER %.2f%%.", bpcer, apcer);
+    if (bpcer + apcer > 20)
+        g_string_append(
+            text,
+            "\nThat is too weak for a door: check the folders, record more, or use the default preset.");
     if (number_of(about, "images_without_palm") > 0)
         g_string_append_printf(text, "\nNo palm was found in %.0f training images, which were left out.",
                                number_of(about, "images_without_palm"));

@@ -10,7 +10,7 @@
 #include <string.h>
 
 enum {
-    SIMULATED_ATTACKS = 400, /* at least, and at least one of each live frame */
+    SIMULATED_ATTACKS = 600, /* at least, and at least one of each live frame */
     JPEG_BLOCK = 8,
 };
 
@@ -31,8 +31,37 @@ static void loading_clear(loading *work) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(loading, loading_clear)
 
-static bool slot_is_live(const loading *work, size_t file, size_t slot) {
-    return file < work->recordings.live && (slot == 0 || slot > work->attacks_each);
+typedef struct {
+    enum {
+        RECORDED,
+        ATTACK,
+        FAINT_ATTACK,
+        RECAPTURED
+    } origin;
+    vg_spoof_kind kind;
+} slot_plan;
+
+/* The kinds take turns across the files, and every other round of them is faint. */
+static slot_plan plan_of(const loading *work, size_t file, size_t slot) {
+    if (slot == 0 || slot > work->attacks_each)
+        return (slot_plan){slot ? RECAPTURED : RECORDED};
+    size_t turn = file * work->attacks_each + slot - 1, kinds = work->simulated.count;
+    return (slot_plan){turn / kinds % 2 ? FAINT_ATTACK : ATTACK, work->simulated.kinds[turn % kinds]};
+}
+
+static vg_image present(vg_view frame, slot_plan plan, uint64_t seed) {
+    if (plan.origin == RECAPTURED)
+        return vg_spoof_recapture(frame, seed);
+    return (plan.origin == ATTACK ? vg_spoof_simulate : vg_spoof_simulate_faint)(frame, plan.kind, seed);
+}
+
+static vg_liveness_sample sample_at(const loading *work, size_t index) {
+    size_t file = index / work->slots;
+    const vg_recording *recording = vg_recording_at(&work->recordings, file);
+    slot_plan plan = plan_of(work, file, index % work->slots);
+    bool live = plan.origin == RECORDED ? !recording->kind : plan.origin == RECAPTURED;
+    return (vg_liveness_sample){vg_image_view(&work->images[index]), live, recording->group,
+                                plan.origin == FAINT_ATTACK || plan.origin == RECAPTURED};
 }
 
 /* Only the palm's surroundings are simulated, which is several times faster than the frame. They start on the
@@ -53,10 +82,7 @@ static void simulate(const loading *work, size_t file, vg_view frame, const vg_p
     vg_random random = vg_random_seeded(work->settings.seed, file);
     for (size_t slot = 1; slot < work->slots; slot++) {
         uint64_t seed = vg_random_next(&random);
-        vg_spoof_kind kind =
-            work->simulated.kinds[(file * work->attacks_each + slot) % work->simulated.count];
-        g_auto(vg_image) seen = slot_is_live(work, file, slot) ? vg_spoof_recapture(part, seed)
-                                                               : vg_spoof_simulate(part, kind, seed);
+        g_auto(vg_image) seen = present(part, plan_of(work, file, slot), seed);
         g_auto(vg_image) saved = vg_spoof_compress(vg_image_view(&seen), seed);
         for (int y = 0; y < box.height; y++)
             memcpy(scene.pixels + (size_t)(box.y + y) * scene.width + box.x,
@@ -161,9 +187,7 @@ vg_status vg_liveness_train_folder(const char *folder, const vg_liveness_options
     g_autofree vg_liveness_sample *samples = g_new(vg_liveness_sample, files * work.slots);
     for (size_t i = 0; i < files * work.slots; i++)
         if (work.images[i].pixels)
-            samples[count++] = (vg_liveness_sample){vg_image_view(&work.images[i]),
-                                                    slot_is_live(&work, i / work.slots, i % work.slots),
-                                                    vg_recording_at(&work.recordings, i / work.slots)->group};
+            samples[count++] = sample_at(&work, i);
     if (!count)
         return vg_fail(
             VG_INVALID_ARGUMENT,

@@ -23,7 +23,12 @@ VG_MUST_USE vg_status vg_spoof_named(const char *name, vg_spoof_kind *kind);
 /* The frame on that medium, recaptured. The hand is still found in it, and still matches. */
 vg_image vg_spoof_simulate(vg_view frame, vg_spoof_kind kind, uint64_t seed);
 
-/* The resampling and noise of vg_spoof_simulate with no medium: the live counterpart of an attack. */
+/* The same with just one of the medium's marks, and that faint. Training on these draws the boundary close to
+ * live skin, and keeps it from relying on the marks that happen to come together here. */
+vg_image vg_spoof_simulate_faint(vg_view frame, vg_spoof_kind kind, uint64_t seed);
+
+/* The exposure, resampling and noise of vg_spoof_simulate with no medium: the live counterpart of an attack.
+ */
 vg_image vg_spoof_recapture(vg_view frame, uint64_t seed);
 
 /* The frame after a camera's file handling: a JPEG of some quality, or now and then no loss at all. */

@@ -44,22 +44,40 @@ vg_calibration vg_calibrate(vg_decisions held_out) {
         fit.slope -= (ones * by_slope - x1 * by_offset) / determinant;
         fit.offset -= (xx * by_offset - x1 * by_slope) / determinant;
     }
-    return fit;
+    /* A machine that validates no better than chance gets scores near one half, but keeps its order. */
+    return fit.slope > 0.01 && isfinite(fit.offset) ? fit : (vg_calibration){0.01, 0};
 }
 
-/* A few hundred images cannot show a rate of one in a thousand, so each live decision is spread into a
- * logistic bump, as wide as Silverman's rule says, and the threshold is read from the smoothed tail. */
-double vg_bpcer_threshold(vg_decisions held_out, double bpcer) {
+/* Each live decision is spread into a narrow logistic bump, so that no single one decides the quantile. */
+static double smoothed_quantile(vg_decisions held_out, double share) {
     summary live = summarise(held_out, true);
-    double width = fmax(0.58 * live.spread * pow(live.count, -0.2), 1e-3);
+    double width = fmax(0.3 * live.spread * pow(live.count, -0.2), 1e-3);
     double low = live.mean - 100, high = live.mean + 100;
     for (int step = 0; step < 50; step++) {
         double middle = (low + high) / 2, below = 0;
         for (size_t i = 0; i < held_out.count; i++)
             below += held_out.live[i] ? logistic((middle - held_out.decisions[i]) / width) : 0;
-        *(below > bpcer * live.count ? &high : &low) = middle;
+        *(below > share * live.count ? &high : &low) = middle;
     }
     return low;
+}
+
+/* A few hundred images cannot show a rate of one in a thousand. An exponential tail, fitted to the lowest
+ * fifth of them, carries on where they end. */
+static double tail_quantile(vg_decisions held_out, double share) {
+    const double tail = 0.2;
+    double start = smoothed_quantile(held_out, tail), depth = 0, count = 0;
+    for (size_t i = 0; i < held_out.count; i++)
+        if (held_out.live[i] && held_out.decisions[i] < start) {
+            depth += start - held_out.decisions[i];
+            count++;
+        }
+    return start - depth / fmax(count, 1) * log(tail / share);
+}
+
+double vg_bpcer_threshold(vg_decisions held_out, double bpcer) {
+    double seen = smoothed_quantile(held_out, bpcer);
+    return bpcer * summarise(held_out, true).count < 1 ? fmin(seen, tail_quantile(held_out, bpcer)) : seen;
 }
 
 double vg_error_rate(vg_decisions held_out, bool live, double threshold) {

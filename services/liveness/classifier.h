@@ -8,7 +8,8 @@
  * kernel's width, so the kernel is exp(-|a - b|^2) over all branches. */
 typedef struct {
     const float *parameters, *mean, *scale;
-    const int8_t *vectors; /* the support vectors, each in units of its own step */
+    const int8_t
+        *vectors; /* a row for each feature and a column for each support vector, in units of its step */
     const float *steps;
 } vg_trained_branch;
 

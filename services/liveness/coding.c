@@ -5,6 +5,7 @@
 /* Comparing two vectors gives -1 in each lane where the comparison holds. */
 typedef float eight __attribute__((vector_size(32), aligned(4), may_alias));
 typedef int32_t eight_ints __attribute__((vector_size(32), aligned(4), may_alias));
+typedef uint32_t eight_bits __attribute__((vector_size(32)));
 
 #define AT(row, x) (*(const eight *)((row) + (x)))
 #define MAGNITUDE(values) ((eight)((eight_ints)(values)&INT32_MAX))
@@ -55,18 +56,22 @@ VG_HOT void vg_code_contrasts(float *const *const rows[3], int filters, int from
         eight dot = {0}, own_norm = {0}, ring_norm = {0};
         eight_ints intra[VG_MAX_FILTERS], inter;
         for (int i = 0; i < filters; i++) {
-            eight centre = AT(rows[1][i], x), limit = CONTRAST * MAGNITUDE(centre), ring = {0};
-            eight_ints code = {0};
+            eight centre = AT(rows[1][i], x), ring[2] = {0};
+            /* |neighbour - centre| < t |centre| between two floats of one sign, and so between their bits
+             * taken as integers. After a shift to the bottom of the range, one comparison tests both ends. */
+            eight_bits shift = (eight_bits)(centre * (1 - CONTRAST)) + 0x80000001u;
+            eight_ints last = (eight_ints)((eight_bits)(centre * (1 + CONTRAST)) - shift - 1), code[2] = {0};
 #pragma GCC unroll 8
-            for (int bit = 0; bit < 8; bit++) {
+            for (int bit = 7; bit >= 0; bit--) {
                 eight neighbour = AT(rows[RING[bit][0]][i], x + RING[bit][1]);
-                code |= (MAGNITUDE(neighbour - centre) >= limit) & (VG_INTER_CODES << bit);
-                ring += neighbour;
+                code[bit / 4] = 2 * code[bit / 4] - ((eight_ints)((eight_bits)neighbour - shift) > last);
+                ring[bit % 2] += neighbour;
             }
-            intra[i] = code & (centre != 0);
-            dot += centre * ring;
+            eight around = ring[0] + ring[1];
+            intra[i] = (code[1] << 4 | code[0]) * VG_INTER_CODES & (centre != 0);
+            dot += centre * around;
             own_norm += centre * centre;
-            ring_norm += ring * ring;
+            ring_norm += around * around;
         }
         eight norms = own_norm * ring_norm;
         quantise_angle(&dot, &norms, &inter);

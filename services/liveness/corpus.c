@@ -59,6 +59,7 @@ vg_status vg_corpus_gather(const vg_liveness_sample *samples, size_t count,
                           (size_t)vg_design_patches(&settings->design),
                           g_new(vg_specimen, count),
                           g_new(bool, count),
+                          g_new(bool, count),
                           g_new(int, count),
                           settings->seed,
                           progress};
@@ -76,6 +77,7 @@ vg_status vg_corpus_gather(const vg_liveness_sample *samples, size_t count,
         groups[sample->group].members[sample->live]++;
         group_of[corpus->images] = sample->group;
         corpus->live[corpus->images] = sample->live;
+        corpus->augmented[corpus->images] = sample->augmented;
         corpus->specimens[corpus->images++] = specimen;
     }
     deal_folds(groups, group_count);
@@ -89,6 +91,7 @@ void vg_corpus_clear(vg_corpus *corpus) {
         vg_foreground_clear(&corpus->specimens[i].foreground);
     g_free(corpus->specimens);
     g_free(corpus->live);
+    g_free(corpus->augmented);
     g_free(corpus->folds);
     *corpus = (vg_corpus){0};
 }

@@ -12,8 +12,8 @@ enum {
  * on, so the first rows are always a fair sample of them all. */
 typedef struct {
     size_t images, patches;
-    vg_specimen *specimens; /* these three are by image, in a shuffled order */
-    bool *live;
+    vg_specimen *specimens; /* these four are by image, in a shuffled order */
+    bool *live, *augmented;
     int *folds;
     uint64_t seed;
     const vg_progress *progress;

@@ -6,38 +6,40 @@
 
 #include <math.h>
 
-/* Reading the support vectors is what takes the time, so they are bytes, and the products are of integers. */
-enum {
-    PROBE_RANGE = 2047,
-    EXACT_TERMS = INT32_MAX / (PROBE_RANGE * 128) / 64 * 64, /* how many such products fit a 32-bit sum */
-};
-
+/* With z = (x - mean) scale, the squared distance from z to a support vector s is
+ *
+ *   |z|^2 - 2 (x scale).s + (|s|^2 + 2 (mean scale).s).
+ *
+ * The bracket is known beforehand. Most bins of a large histogram are empty, and in this form they cost
+ * nothing: reading the support vectors is what takes the time, and their rows for those bins are never read.
+ */
 struct vg_detector {
     vg_model *model;
     vg_classifier classifier;
-    double *norms; /* the squared length of each support vector */
+    double *constants; /* the bracket, for each support vector */
 };
 
-VG_HOT static int64_t squared_length(const int8_t *vector, size_t length) {
-    int64_t sum = 0;
-    for (size_t i = 0; i < length; i++)
-        sum += vector[i] * vector[i];
-    return sum;
+VG_HOT static void add_constants(const vg_trained_branch *branch, size_t length, size_t count,
+                                 double *constants) {
+    for (size_t i = 0; i < length; i++) {
+        double centre = (double)branch->mean[i] * branch->scale[i];
+        for (size_t v = 0; v < count; v++) {
+            double value = (double)branch->steps[v] * branch->vectors[i * count + v];
+            constants[v] += value * (value + 2 * centre);
+        }
+    }
 }
 
 vg_status vg_detector_new(vg_model *model, vg_detector **detector) {
     vg_classifier classifier;
     VG_TRY(vg_classifier_unpack(model, &classifier));
-    double *norms = g_new0(double, classifier.support_vectors);
-    for (int i = 0; i < classifier.design.count; i++) {
-        const vg_trained_branch *branch = &classifier.branches[i];
-        size_t length = vg_design_length(&classifier.design, &classifier.design.branches[i]);
-        for (size_t v = 0; v < classifier.support_vectors; v++)
-            norms[v] +=
-                pow(branch->steps[v], 2) * (double)squared_length(branch->vectors + v * length, length);
-    }
+    double *constants = g_new0(double, classifier.support_vectors);
+    for (int i = 0; i < classifier.design.count; i++)
+        add_constants(&classifier.branches[i],
+                      vg_design_length(&classifier.design, &classifier.design.branches[i]),
+                      classifier.support_vectors, constants);
     *detector = g_new(vg_detector, 1);
-    **detector = (vg_detector){vg_model_ref(model), classifier, norms};
+    **detector = (vg_detector){vg_model_ref(model), classifier, constants};
     return vg_ok();
 }
 
@@ -45,7 +47,7 @@ void vg_detector_free(vg_detector *detector) {
     if (!detector)
         return;
     vg_model_unref(detector->model);
-    g_free(detector->norms);
+    g_free(detector->constants);
     g_free(detector);
 }
 
@@ -53,61 +55,54 @@ vg_modality vg_detector_modality(const vg_detector *detector) {
     return detector->classifier.modality;
 }
 
-typedef struct {
-    int16_t *values;
-    double step, norm;
-} probe;
+enum {
+    ROWS_AT_ONCE = 4
+};
 
-/* Standardises the features in place, and rounds them to whole steps. */
-VG_HOT static void make_probe(const vg_trained_branch *branch, float *features, size_t length, probe *made) {
-    float largest = 1e-20f, norm = 0;
-#pragma omp simd reduction(max : largest) reduction(+ : norm)
+/* The first two terms, for one patch and one branch. `filled` is scratch for `length` bins. */
+VG_HOT static void add_distances(const vg_trained_branch *branch, const float *features, size_t length,
+                                 size_t count, uint32_t *filled, double *distances) {
+    float norm = 0;
+#pragma omp simd reduction(+ : norm)
     for (size_t i = 0; i < length; i++) {
-        float value = features[i] = (features[i] - branch->mean[i]) * branch->scale[i];
-        largest = MAX(largest, fabsf(value));
-        norm += value * value;
+        float standard = (features[i] - branch->mean[i]) * branch->scale[i];
+        norm += standard * standard;
     }
-    float gain = PROBE_RANGE / largest;
-    for (size_t i = 0; i < length; i++)
-        made->values[i] = (int16_t)(int32_t)(features[i] * gain + copysignf(0.5f, features[i]));
-    made->step = largest / PROBE_RANGE;
-    made->norm = norm;
+    size_t used = 0;
+    for (size_t i = 0; i < length; i++) {
+        filled[used] = (uint32_t)i;
+        used += features[i] > 0;
+    }
+    g_autofree float *dots = g_new0(float, count);
+    for (size_t first = 0; first < used; first += ROWS_AT_ONCE) {
+        const int8_t *rows[ROWS_AT_ONCE];
+        float values[ROWS_AT_ONCE];
+        for (size_t k = 0; k < ROWS_AT_ONCE; k++) {
+            size_t bin = filled[MIN(first + k, used - 1)];
+            rows[k] = branch->vectors + bin * count;
+            values[k] = first + k < used ? features[bin] * branch->scale[bin] : 0;
+        }
+#pragma GCC ivdep
+        for (size_t v = 0; v < count; v++)
+            dots[v] += values[0] * rows[0][v] + values[1] * rows[1][v] + values[2] * rows[2][v] +
+                       values[3] * rows[3][v];
+    }
+    for (size_t v = 0; v < count; v++)
+        distances[v] += norm - 2.0 * branch->steps[v] * dots[v];
 }
 
-VG_HOT static int64_t dot_product(const int8_t *vector, const int16_t *values, size_t length) {
-    int64_t total = 0;
-    for (size_t start = 0; start < length; start += EXACT_TERMS) {
-        int32_t sum = 0;
-        size_t end = MIN(start + EXACT_TERMS, length);
-#pragma GCC unroll 2
-        for (size_t i = start; i < end; i++)
-            sum += (int16_t)vector[i] * values[i];
-        total += sum;
-    }
-    return total;
-}
-
-/* |a - b|^2 = |a|^2 - 2 a.b + |b|^2. Adds a branch's part of the first two terms, for every support vector
- * and patch. */
-static void add_distances(const vg_classifier *classifier, int index, const vg_specimen *specimen,
-                          double *distances) {
+/* `distances` has a row of support vectors for each patch. */
+static void measure_branch(const vg_classifier *classifier, int index, const vg_specimen *specimen,
+                           double *distances) {
     const vg_branch *shape = &classifier->design.branches[index];
     const vg_trained_branch *branch = &classifier->branches[index];
-    size_t length = vg_design_length(&classifier->design, shape),
-           patches = (size_t)vg_design_patches(&classifier->design);
+    size_t length = vg_design_length(&classifier->design, shape), count = classifier->support_vectors;
+    size_t patches = (size_t)vg_design_patches(&classifier->design);
     g_autofree float *features = g_new(float, patches *length);
-    g_autofree int16_t *values = g_new(int16_t, patches * length);
+    g_autofree uint32_t *filled = g_new(uint32_t, length);
     vg_branch_describe(shape, branch->parameters, specimen, features);
-    probe probes[VG_MAX_GRID * VG_MAX_GRID];
-    for (size_t p = 0; p < patches; p++) {
-        probes[p].values = values + p * length;
-        make_probe(branch, features + p * length, length, &probes[p]);
-    }
-    for (size_t v = 0; v < classifier->support_vectors; v++)
-        for (size_t p = 0; p < patches; p++) {
-            double dot = (double)dot_product(branch->vectors + v * length, probes[p].values, length);
-            distances[v * patches + p] += probes[p].norm - 2 * probes[p].step * branch->steps[v] * dot;
-        }
+    for (size_t patch = 0; patch < patches; patch++)
+        add_distances(branch, features + patch * length, length, count, filled, distances + patch * count);
 }
 
 vg_liveness vg_detect_any_size(const vg_detector *detector, vg_view image) {
@@ -118,12 +113,12 @@ vg_liveness vg_detect_any_size(const vg_detector *detector, vg_view image) {
     size_t patches = (size_t)vg_design_patches(&classifier->design);
     g_autofree double *distances = g_new0(double, classifier->support_vectors *patches);
     for (int i = 0; i < classifier->design.count; i++)
-        add_distances(classifier, i, &(vg_specimen){image, foreground}, distances);
+        measure_branch(classifier, i, &(vg_specimen){image, foreground}, distances);
     double sum = 0;
     for (size_t v = 0; v < classifier->support_vectors; v++)
         for (size_t p = 0; p < patches; p++)
-            sum +=
-                classifier->coefficients[v] * exp(-MAX(distances[v * patches + p] + detector->norms[v], 0));
+            sum += classifier->coefficients[v] *
+                   exp(-MAX(distances[p * classifier->support_vectors + v] + detector->constants[v], 0));
     double score = 1 / (1 + exp(-(classifier->slope * sum / (double)patches + classifier->offset)));
     return (vg_liveness){score >= classifier->threshold, score, classifier->threshold};
 }

@@ -34,6 +34,7 @@ typedef struct {
     const vg_corpus *corpus;
     vg_design frame; /* for its cells; the branches are those below */
     size_t count, rows;
+    size_t kept; /* how many of the first branches stay, whatever validation says */
     vg_branch branches[MOST];
     vg_distances distances[MOST]; /* measured when first needed */
     double budget;                /* for each pixel */
@@ -112,7 +113,7 @@ static vg_status choose_branches(search *work) {
     }
     for (size_t i = 0; i < work->count; i++) {
         /* Leaving a branch out saves time, so it need only do no harm. */
-        if (work->best.shares[i] > 0)
+        if (work->best.shares[i] > 0 && i >= work->kept)
             VG_TRY(attempt(work, with_share(work->best, i, 0), 0));
         if (work->best.shares[i] > 0 && work->best.shares[i] < total_share(&work->best))
             VG_TRY(attempt(work, with_share(work->best, i, 2.5f * work->best.shares[i]), CLEAR_GAIN));
@@ -158,6 +159,9 @@ vg_status vg_recipe_improve(const vg_corpus *corpus, vg_modality modality, vg_re
                            .best.cost = recipe->cost, .best_loss = INFINITY};
     /* A few patches of each image are enough to rank the trials. */
     work.rows = MIN(CLAMP(2 * corpus->images, FEWEST_ROWS, MOST_ROWS), vg_corpus_rows(corpus));
+    /* A site has few kinds of palm attack, or simulated ones, and the usual branches guard against the
+     * others. */
+    work.kept = modality == VG_MODALITY_PALM ? (size_t)recipe->design.count : 0;
     VG_TRY(list_branches(&work, recipe));
     VG_TRY(attempt(&work, work.best, 0));
     VG_TRY(choose_branches(&work));

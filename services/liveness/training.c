@@ -21,8 +21,8 @@ static const struct {
     const char *network;
     double bpcer;
 } USUAL[] = {
-    [VG_MODALITY_PALM] = {"patches=2 grey:graded:3:8", 0.002},
-    [VG_MODALITY_FINGERPRINT] = {"patches=3 grey:graded:3:8 grey:sign:4:12", 0.02},
+    [VG_MODALITY_PALM] = {"grey:graded:3:8 grey:graded:6:8", 0.001},
+    [VG_MODALITY_FINGERPRINT] = {"patches=4 grey:graded:3:8 grey:sign:4:10", 0.02},
 };
 
 vg_status vg_liveness_preset(const char *name, vg_liveness_settings *settings) {
@@ -30,7 +30,7 @@ vg_status vg_liveness_preset(const char *name, vg_liveness_settings *settings) {
     settings->search = !strcmp(name, "default");
     if (!paper && !settings->search && strcmp(name, "quick") != 0)
         return vg_fail(VG_INVALID_ARGUMENT, "there is no preset \"%s\": use default, quick or paper", name);
-    settings->bpcer = USUAL[settings->modality].bpcer;
+    settings->bpcer = paper ? 0 : USUAL[settings->modality].bpcer;
     return vg_design_parse(paper ? PAPER : USUAL[settings->modality].network, &settings->design);
 }
 
@@ -84,7 +84,7 @@ static vg_trained_branch finish_branch(training *work, int index, const size_t *
         const float *row = table->values + support[v] * table->length;
         float step = MAX(fabsf(row[cblas_isamax((int)table->length, row, 1)]), 1e-20f) / INT8_MAX;
         for (size_t i = 0; i < table->length; i++)
-            vectors[v * table->length + i] = (int8_t)lrintf(row[i] / step);
+            vectors[i * count + v] = (int8_t)lrintf(row[i] / step);
         steps[v] = gain * step;
     }
     return (vg_trained_branch){table->parameters, table->mean, table->scale, vectors, steps};
@@ -103,6 +103,18 @@ static void take_support_vectors(training *work, vg_classifier *classifier) {
     classifier->coefficients = coefficients;
     for (int i = 0; i < classifier->design.count; i++)
         classifier->branches[i] = finish_branch(work, i, support, count);
+}
+
+static vg_decisions typical_part(training *work, const vg_corpus *corpus) {
+    double *decisions = keep(work, g_new(double, corpus->images));
+    bool *live = keep(work, g_new(bool, corpus->images));
+    size_t count = 0;
+    for (size_t i = 0; i < corpus->images; i++)
+        if (!corpus->augmented[i]) {
+            decisions[count] = work->fit.held_out[i];
+            live[count++] = corpus->live[i];
+        }
+    return (vg_decisions){decisions, live, count};
 }
 
 static json_t *describe_training(const training *work, vg_decisions held_out, double threshold,
@@ -129,10 +141,8 @@ vg_status vg_liveness_train(const vg_liveness_sample *samples, size_t count,
 
     vg_decisions held_out = {work.fit.held_out, corpus.live, corpus.images};
     vg_calibration odds = vg_calibrate(held_out);
-    if (!(odds.slope > 0))
-        return vg_fail(VG_INVALID_ARGUMENT, "in validation this network tells live images from attacks no "
-                                            "better than chance: check the folders, or record more");
-    double threshold = vg_bpcer_threshold(held_out, settings->bpcer);
+    vg_decisions typical = typical_part(&work, &corpus);
+    double threshold = settings->bpcer > 0 ? vg_bpcer_threshold(typical, settings->bpcer) : 0;
     vg_classifier classifier = {settings->modality,
                                 settings->width,
                                 settings->height,
@@ -141,7 +151,7 @@ vg_status vg_liveness_train(const vg_liveness_sample *samples, size_t count,
                                 .offset = odds.offset + odds.slope * work.fit.bias,
                                 .threshold = 1 / (1 + exp(-(odds.slope * threshold + odds.offset)))};
     take_support_vectors(&work, &classifier);
-    json_object_update_new(about, describe_training(&work, held_out, threshold, settings->bpcer));
+    json_object_update_new(about, describe_training(&work, typical, threshold, settings->bpcer));
     *model_file = vg_classifier_pack(&classifier, about);
     return vg_ok();
 }

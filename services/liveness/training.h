@@ -13,6 +13,9 @@ typedef struct {
     /* A person, a finger or a fake, which validation keeps on one side. Groups are numbered from 0, and those
      * with close numbers mostly stay together too, since they were often recorded together. */
     uint32_t group;
+    /* Made to be hard, not to be typical: it is learned from, but sets neither the threshold nor the figures.
+     */
+    bool augmented;
 } vg_liveness_sample;
 
 typedef struct {
@@ -20,12 +23,12 @@ typedef struct {
     int width, height; /* of the sensor's frames; 0 to accept any */
     vg_design design;
     bool search;  /* start from that design, and keep whichever changes validate better */
-    double bpcer; /* the share of live presentations that the threshold may reject */
+    double bpcer; /* the share of live presentations to reject; 0 for the SVM's own boundary */
     uint64_t seed;
 } vg_liveness_settings;
 
 /* Sets the design and search of "default", "quick" (the same without the search) or "paper", for
- * settings->modality, and that modality's usual BPCER. */
+ * settings->modality, and its usual BPCER. */
 VG_MUST_USE vg_status vg_liveness_preset(const char *name, vg_liveness_settings *settings);
 
 /* `about` must hold "sensor", "attacks" and "simulated"; the settings chosen and the validation figures are
