@@ -25,8 +25,8 @@ enum {
 
 static headline headline_at(const vg_liveness_figures *figures, int index) {
     return (headline[HEADLINES]){{"ace", "ACE", figures->ace},
-                                 {"bpcer", "BPCER (live rejected)", figures->live.error},
-                                 {"apcer", "APCER (attacks passed)", figures->attacks.error},
+                                 {"bpcer", "BPCER", figures->live.error},
+                                 {"apcer", "APCER", figures->attacks.error},
                                  {"bpcer_at_apcer_1", "BPCER at APCER 1%", figures->bpcer_at_1},
                                  {"bpcer_at_apcer_5", "BPCER at APCER 5%", figures->bpcer_at_5}}[index];
 }
@@ -98,7 +98,7 @@ char *vg_liveness_text(const vg_liveness_figures *figures) {
     GString *text = g_string_new(NULL);
     for (int i = 0; i < HEADLINES; i++) {
         wording words = in_words(headline_at(figures, i).estimate);
-        g_string_append_printf(text, "%-23s %7s   95%% interval %s\n", headline_at(figures, i).label,
+        g_string_append_printf(text, "%-18s %7s   95%% interval %s\n", headline_at(figures, i).label,
                                words.rate, words.interval);
     }
     g_string_append_printf(text, "\n%-16s %7s %7s %7s %18s %7s %11s", "", "errors", "judged", "rate",
@@ -197,9 +197,11 @@ vg_status vg_liveness_report(const char *path, const vg_trials *trials, const vg
         vg_page_warning(page, SIMULATED);
     for (int i = 0; i < HEADLINES; i++) {
         wording words = in_words(headline_at(figures, i).estimate);
-        g_autofree char *detail = g_strconcat("95% interval ", words.interval, NULL);
+        g_autofree char *detail = g_strconcat("95%: ", words.interval, NULL);
         vg_page_headline(page, headline_at(figures, i).label, words.rate, detail);
     }
+    vg_page_paragraph(page, "BPCER is the share of live presentations rejected, APCER the share of attacks "
+                            "passed, and ACE their mean.");
     add_table(page, figures, model);
     add_plots(page, figures);
     VG_TRY(add_hardest(page, trials, true));

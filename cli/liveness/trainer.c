@@ -10,7 +10,8 @@
 #include <string.h>
 
 enum {
-    SIMULATED_ATTACKS = 600, /* at least, and at least one of each live frame */
+    SIMULATED_ATTACKS = 1000, /* in all, within 1 to MOST_ATTACKS_EACH of each live frame */
+    MOST_ATTACKS_EACH = 16,
     JPEG_BLOCK = 8,
 };
 
@@ -141,7 +142,7 @@ static vg_status plan_simulation(const char *folder, const vg_liveness_options *
     if (work->settings.modality == VG_MODALITY_FINGERPRINT)
         return recorded ? vg_fail(VG_INVALID_ARGUMENT, "--simulate is for palms")
                         : vg_no_fake_fingers(folder);
-    work->attacks_each = (SIMULATED_ATTACKS + work->recordings.live - 1) / work->recordings.live;
+    work->attacks_each = MIN(SIMULATED_ATTACKS / work->recordings.live + 1, MOST_ATTACKS_EACH);
     work->slots += work->attacks_each + (work->attacks_each + 1) / 2;
     return vg_spoof_kinds_named(recorded ? NULL : options->attacks, &work->simulated);
 }

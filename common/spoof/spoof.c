@@ -8,6 +8,7 @@
  */
 enum {
     CAMERA_STREAM = VG_SPOOF_KINDS,
+    FOCUS_STREAM,
     FILE_STREAM
 };
 
@@ -42,25 +43,25 @@ static const struct {
 } MEDIA[VG_SPOOF_KINDS] = {
     {"laser",
      3,
-     {{vg_mark_halftone, {3.5f, 11}, {1.3f, 4}},
-      {vg_mark_grain, {2, 4}, {1.6f, 3.5f}},
-      {vg_mark_fibres, {0.8f, 1.6f}, {1.4f, 4}}}},
+     {{vg_mark_halftone, {3.5f, 11}, {1.8f, 4}},
+      {vg_mark_grain, {2, 4}, {2, 3.5f}},
+      {vg_mark_fibres, {0.8f, 1.6f}, {1.7f, 4}}}},
     {"inkjet",
      3,
-     {{vg_mark_droplets, {3.5f, 9}, {1.6f, 3.5f}},
-      {vg_mark_fibres, {1.2f, 2}, {1.4f, 4}},
-      {vg_mark_streaks, {0.2f, 1.2f}, {1.3f, 3}}}},
+     {{vg_mark_droplets, {3.5f, 9}, {2, 3.5f}},
+      {vg_mark_fibres, {1.2f, 2}, {1.7f, 4}},
+      {vg_mark_streaks, {0.2f, 1.2f}, {1.6f, 3}}}},
     {"photocopy",
      3,
      {{vg_mark_few_greys, {1.5f, 8}, {7, 20}},
-      {vg_mark_grain, {3, 6}, {1.6f, 3.5f}},
-      {vg_mark_streaks, {0.3f, 2}, {1.3f, 3}}}},
+      {vg_mark_grain, {3, 6}, {2, 3.5f}},
+      {vg_mark_streaks, {0.3f, 2}, {1.6f, 3}}}},
     {"screen",
      4,
-     {{vg_mark_coarse_pixels, {1, 3}, {2.5f, 5}},
-      {vg_mark_grid, {3.5f, 10}, {1.3f, 4}},
-      {vg_mark_moire, {0.2f, 1}, {1.5f, 4}},
-      {vg_mark_grain, {2.2f, 4}, {1.6f, 3.5f}}}},
+     {{vg_mark_coarse_pixels, {1, 3}, {2.8f, 5}},
+      {vg_mark_grid, {3.5f, 10}, {1.8f, 4}},
+      {vg_mark_moire, {0.2f, 1}, {1.8f, 4}},
+      {vg_mark_grain, {2.2f, 4}, {2, 3.5f}}}},
 };
 
 /* Catmull-Rom interpolation between b and c. Unlike a linear one, it keeps most of the finest texture. */
@@ -87,11 +88,24 @@ VG_HOT static void resample(const vg_plane *source, ptrdiff_t step, float gain, 
     vg_plane_mirror(target);
 }
 
+/* As a share of the frame's own; short of what would saturate it. */
+VG_HOT static float longest_exposure(const vg_plane *scene) {
+    float brightest = 240 / 1.35f;
+    int width = scene->width;
+    for (int y = 0; y < scene->height; y++) {
+        const float *row = vg_plane_row(scene, y);
+#pragma omp simd reduction(max : brightest)
+        for (int x = 0; x < width; x++)
+            brightest = MAX(brightest, row[x]);
+    }
+    return MAX(240 / brightest, 1);
+}
+
 static vg_image capture(vg_plane *scene, uint64_t seed) {
     vg_random random = vg_random_seeded(seed, CAMERA_STREAM);
     g_auto(vg_plane) moved = vg_plane_new(scene->width, scene->height, scene->margin);
     vg_plane_mirror(scene);
-    float exposure = vg_random_scale(&random, 0.75f, 1.15f);
+    float exposure = vg_random_scale(&random, 0.75f, longest_exposure(scene));
     resample(scene, 1, exposure, &random, &moved);
     resample(&moved, moved.stride, 1, &random, scene);
     vg_plane noise = vg_texture_grain(scene->width, scene->height, 0, &random);
@@ -129,6 +143,9 @@ vg_image vg_spoof_simulate_faint(vg_view frame, vg_spoof_kind kind, uint64_t see
 
 vg_image vg_spoof_recapture(vg_view frame, uint64_t seed) {
     g_auto(vg_plane) scene = vg_plane_of(frame, VG_TEXTURE_MARGIN);
+    /* A live hand is not always in focus, so softness alone must not give an attack away. */
+    vg_random random = vg_random_seeded(seed, FOCUS_STREAM);
+    vg_plane_blur(&scene, vg_random_between(&random, 0.2f, 0.8f));
     return capture(&scene, seed);
 }
 

@@ -48,16 +48,17 @@ vg_calibration vg_calibrate(vg_decisions held_out) {
     return fit.slope > 0.01 && isfinite(fit.offset) ? fit : (vg_calibration){0.01, 0};
 }
 
-/* Each live decision is spread into a narrow logistic bump, so that no single one decides the quantile. */
-static double smoothed_quantile(vg_decisions held_out, double share) {
-    summary live = summarise(held_out, true);
-    double width = fmax(0.3 * live.spread * pow(live.count, -0.2), 1e-3);
-    double low = live.mean - 100, high = live.mean + 100;
+/* Each decision of the class is spread into a narrow logistic bump, so that no single one decides the
+ * quantile. */
+static double smoothed_quantile(vg_decisions held_out, bool live, double share) {
+    summary all = summarise(held_out, live);
+    double width = fmax(0.3 * all.spread * pow(all.count, -0.2), 1e-3);
+    double low = all.mean - 100, high = all.mean + 100;
     for (int step = 0; step < 50; step++) {
         double middle = (low + high) / 2, below = 0;
         for (size_t i = 0; i < held_out.count; i++)
-            below += held_out.live[i] ? logistic((middle - held_out.decisions[i]) / width) : 0;
-        *(below > share * live.count ? &high : &low) = middle;
+            below += held_out.live[i] == live ? logistic((middle - held_out.decisions[i]) / width) : 0;
+        *(below > share * all.count ? &high : &low) = middle;
     }
     return low;
 }
@@ -66,7 +67,7 @@ static double smoothed_quantile(vg_decisions held_out, double share) {
  * fifth of them, carries on where they end. */
 static double tail_quantile(vg_decisions held_out, double share) {
     const double tail = 0.2;
-    double start = smoothed_quantile(held_out, tail), depth = 0, count = 0;
+    double start = smoothed_quantile(held_out, true, tail), depth = 0, count = 0;
     for (size_t i = 0; i < held_out.count; i++)
         if (held_out.live[i] && held_out.decisions[i] < start) {
             depth += start - held_out.decisions[i];
@@ -76,8 +77,12 @@ static double tail_quantile(vg_decisions held_out, double share) {
 }
 
 double vg_bpcer_threshold(vg_decisions held_out, double bpcer) {
-    double seen = smoothed_quantile(held_out, bpcer);
-    return bpcer * summarise(held_out, true).count < 1 ? fmin(seen, tail_quantile(held_out, bpcer)) : seen;
+    double seen = smoothed_quantile(held_out, true, bpcer);
+    if (bpcer * summarise(held_out, true).count >= 1)
+        return seen;
+    /* The tail is a guess, so it may take only half of the room between the two classes. */
+    double halfway = (seen + smoothed_quantile(held_out, false, 0.99)) / 2;
+    return fmin(seen, fmax(tail_quantile(held_out, bpcer), halfway));
 }
 
 double vg_error_rate(vg_decisions held_out, bool live, double threshold) {

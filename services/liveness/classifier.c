@@ -48,12 +48,12 @@ static size_t list_fields(vg_classifier *classifier, field *fields) {
 
 GBytes *vg_classifier_pack(const vg_classifier *classifier, json_t *about) {
     g_autofree char *network = vg_design_text(&classifier->design);
-    json_object_update_new(about,
-                           json_pack("{ss ss si si sI sf sf sf}", "modality",
-                                     vg_modality_name(classifier->modality), "network", network, "width",
-                                     classifier->width, "height", classifier->height, "support_vectors",
-                                     (json_int_t)classifier->support_vectors, "slope", classifier->slope,
-                                     "offset", classifier->offset, "threshold", classifier->threshold));
+    json_object_update_new(
+        about, json_pack("{ss ss si si sI sf sf sf sf}", "modality", vg_modality_name(classifier->modality),
+                         "network", network, "width", classifier->width, "height", classifier->height,
+                         "support_vectors", (json_int_t)classifier->support_vectors, "slope",
+                         classifier->slope, "offset", classifier->offset, "threshold", classifier->threshold,
+                         "strangest", classifier->strangest));
     vg_classifier copy = *classifier;
     field fields[MAX_ARRAYS];
     vg_model_array arrays[MAX_ARRAYS];
@@ -69,11 +69,11 @@ static vg_status read_about(json_t *about, vg_classifier *classifier) {
     json_t *attacks;
     int simulated;
     json_error_t error;
-    if (json_unpack_ex(about, &error, 0, "{ss ss ss so sb sI sI sI sF sF sF}", "modality", &modality,
+    if (json_unpack_ex(about, &error, 0, "{ss ss ss so sb sI sI sI sF sF sF sF}", "modality", &modality,
                        "network", &network, "sensor", &sensor, "attacks", &attacks, "simulated", &simulated,
                        "width", &width, "height", &height, "support_vectors", &vectors, "slope",
-                       &classifier->slope, "offset", &classifier->offset, "threshold",
-                       &classifier->threshold))
+                       &classifier->slope, "offset", &classifier->offset, "threshold", &classifier->threshold,
+                       "strangest", &classifier->strangest))
         return vg_fail(VG_INVALID_ARGUMENT, "%s", error.text);
     VG_TRY(vg_modality_named(modality, &classifier->modality));
     VG_TRY(vg_design_parse(network, &classifier->design));
@@ -85,9 +85,9 @@ static vg_status read_about(json_t *about, vg_classifier *classifier) {
     if (!named)
         return vg_fail(VG_INVALID_ARGUMENT, "its attacks are not a list of names");
     if (vectors < 1 || vectors > MAX_SUPPORT_VECTORS || classifier->slope <= 0 ||
-        classifier->threshold <= 0 || classifier->threshold > 1)
+        classifier->threshold <= 0 || classifier->threshold > 1 || classifier->strangest < 0)
         return vg_fail(VG_INVALID_ARGUMENT,
-                       "its threshold, slope or number of support vectors is out of range");
+                       "its threshold, slope, limit or number of support vectors is out of range");
     classifier->width = (int)width;
     classifier->height = (int)height;
     classifier->support_vectors = (size_t)vectors;

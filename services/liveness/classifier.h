@@ -23,6 +23,9 @@ typedef struct {
     const float *coefficients;
     double slope, offset; /* the log odds of being live are slope x (the sum over support vectors) + offset */
     double threshold;     /* the least chance of being live that passes */
+    /* An SVM says nothing sound far from its data. An image whose patches lie further than this from the
+     * mean, in squared distance on average, never passes. 0 sets no limit. */
+    double strangest;
 } vg_classifier;
 
 /* Adds the classifier's own fields to `about`, and returns the file's bytes, which the caller unrefs. */

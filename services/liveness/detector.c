@@ -59,9 +59,9 @@ enum {
     ROWS_AT_ONCE = 4
 };
 
-/* The first two terms, for one patch and one branch. `filled` is scratch for `length` bins. */
-VG_HOT static void add_distances(const vg_trained_branch *branch, const float *features, size_t length,
-                                 size_t count, uint32_t *filled, double *distances) {
+/* The first two terms, for one patch and one branch. `filled` is scratch for `length` bins. Returns |z|^2. */
+VG_HOT static double add_distances(const vg_trained_branch *branch, const float *features, size_t length,
+                                   size_t count, uint32_t *filled, double *distances) {
     float norm = 0;
 #pragma omp simd reduction(+ : norm)
     for (size_t i = 0; i < length; i++) {
@@ -89,11 +89,12 @@ VG_HOT static void add_distances(const vg_trained_branch *branch, const float *f
     }
     for (size_t v = 0; v < count; v++)
         distances[v] += norm - 2.0 * branch->steps[v] * dots[v];
+    return norm;
 }
 
-/* `distances` has a row of support vectors for each patch. */
-static void measure_branch(const vg_classifier *classifier, int index, const vg_specimen *specimen,
-                           double *distances) {
+/* `distances` has a row of support vectors for each patch. Returns the mean |z|^2. */
+static double measure_branch(const vg_classifier *classifier, int index, const vg_specimen *specimen,
+                             double *distances) {
     const vg_branch *shape = &classifier->design.branches[index];
     const vg_trained_branch *branch = &classifier->branches[index];
     size_t length = vg_design_length(&classifier->design, shape), count = classifier->support_vectors;
@@ -101,8 +102,11 @@ static void measure_branch(const vg_classifier *classifier, int index, const vg_
     g_autofree float *features = g_new(float, patches *length);
     g_autofree uint32_t *filled = g_new(uint32_t, length);
     vg_branch_describe(shape, branch->parameters, specimen, features);
+    double norms = 0;
     for (size_t patch = 0; patch < patches; patch++)
-        add_distances(branch, features + patch * length, length, count, filled, distances + patch * count);
+        norms += add_distances(branch, features + patch * length, length, count, filled,
+                               distances + patch * count);
+    return norms / (double)patches;
 }
 
 vg_liveness vg_detect_any_size(const vg_detector *detector, vg_view image) {
@@ -112,14 +116,17 @@ vg_liveness vg_detect_any_size(const vg_detector *detector, vg_view image) {
         return (vg_liveness){.threshold = classifier->threshold, .advice = VG_ADVICE_NO_PATTERN};
     size_t patches = (size_t)vg_design_patches(&classifier->design);
     g_autofree double *distances = g_new0(double, classifier->support_vectors *patches);
+    double strangeness = 0, sum = 0;
     for (int i = 0; i < classifier->design.count; i++)
-        measure_branch(classifier, i, &(vg_specimen){image, foreground}, distances);
-    double sum = 0;
+        strangeness += measure_branch(classifier, i, &(vg_specimen){image, foreground}, distances);
+
     for (size_t v = 0; v < classifier->support_vectors; v++)
         for (size_t p = 0; p < patches; p++)
             sum += classifier->coefficients[v] *
                    exp(-MAX(distances[p * classifier->support_vectors + v] + detector->constants[v], 0));
     double score = 1 / (1 + exp(-(classifier->slope * sum / (double)patches + classifier->offset)));
+    if (classifier->strangest > 0 && strangeness > classifier->strangest)
+        score = MIN(score, classifier->threshold) * pow(classifier->strangest / strangeness, 8) / 2;
     return (vg_liveness){score >= classifier->threshold, score, classifier->threshold};
 }
 

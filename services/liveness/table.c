@@ -78,6 +78,11 @@ void vg_table_clear(vg_table *table) {
     *table = (vg_table){0};
 }
 
+float vg_table_norm(const vg_table *table, size_t row) {
+    const float *features = table->values + row * table->length;
+    return cblas_sdot((int)table->length, features, 1, features, 1);
+}
+
 vg_distances vg_distances_new(size_t rows, size_t columns) {
     return (vg_distances){rows, columns, g_new0(float, rows *columns)};
 }
@@ -124,10 +129,8 @@ static void mirror_square(vg_distances *distances) {
 vg_status vg_distances_add(vg_distances *distances, const vg_table *table, float weight,
                            const vg_progress *progress) {
     g_autofree float *norms = g_new(float, table->rows);
-    for (size_t row = 0; row < table->rows; row++) {
-        const float *features = table->values + row * table->length;
-        norms[row] = cblas_sdot((int)table->length, features, 1, features, 1);
-    }
+    for (size_t row = 0; row < table->rows; row++)
+        norms[row] = vg_table_norm(table, row);
     VG_TRY(vg_parallel_for((distances->rows + BLOCK - 1) / BLOCK, measure_block,
                            &(measuring){distances, table, norms, weight}, progress, "measuring distances"));
     mirror_square(distances);

@@ -17,6 +17,9 @@ VG_MUST_USE vg_status vg_table_make(const vg_corpus *corpus, const vg_design *de
 void vg_table_clear(vg_table *table);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(vg_table, vg_table_clear)
 
+/* A row's squared distance from the mean. */
+float vg_table_norm(const vg_table *table, size_t row);
+
 /* Squared distances from each of `rows` rows to each of the first `columns`. */
 typedef struct {
     size_t rows, columns;

@@ -21,7 +21,7 @@ static const struct {
     const char *network;
     double bpcer;
 } USUAL[] = {
-    [VG_MODALITY_PALM] = {"grey:graded:3:8 grey:graded:6:8", 0.001},
+    [VG_MODALITY_PALM] = {"grey:graded:3:8 grey:graded:6:10", 0.001},
     [VG_MODALITY_FINGERPRINT] = {"patches=4 grey:graded:3:8 grey:sign:4:10", 0.02},
 };
 
@@ -105,6 +105,21 @@ static void take_support_vectors(training *work, vg_classifier *classifier) {
         classifier->branches[i] = finish_branch(work, i, support, count);
 }
 
+/* A quarter beyond the live image that lies furthest from the mean. */
+static double strangest_allowed(const training *work, const vg_corpus *corpus) {
+    double furthest = 0;
+    for (size_t image = 0; image < corpus->images; image++) {
+        double sum = 0;
+        for (int i = 0; i < work->recipe.design.count && corpus->live[image]; i++) {
+            const vg_table *table = &work->tables[i];
+            for (size_t row = image; row < table->rows; row += corpus->images)
+                sum += work->recipe.weights[i] * vg_table_norm(table, row);
+        }
+        furthest = MAX(furthest, sum / (double)corpus->patches);
+    }
+    return 1.25 * furthest;
+}
+
 static vg_decisions typical_part(training *work, const vg_corpus *corpus) {
     double *decisions = keep(work, g_new(double, corpus->images));
     bool *live = keep(work, g_new(bool, corpus->images));
@@ -150,6 +165,7 @@ vg_status vg_liveness_train(const vg_liveness_sample *samples, size_t count,
                                 .slope = odds.slope,
                                 .offset = odds.offset + odds.slope * work.fit.bias,
                                 .threshold = 1 / (1 + exp(-(odds.slope * threshold + odds.offset)))};
+    classifier.strangest = settings->bpcer > 0 ? strangest_allowed(&work, &corpus) : 0;
     take_support_vectors(&work, &classifier);
     json_object_update_new(about, describe_training(&work, typical, threshold, settings->bpcer));
     *model_file = vg_classifier_pack(&classifier, about);

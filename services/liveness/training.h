@@ -23,7 +23,7 @@ typedef struct {
     int width, height; /* of the sensor's frames; 0 to accept any */
     vg_design design;
     bool search;  /* start from that design, and keep whichever changes validate better */
-    double bpcer; /* the share of live presentations to reject; 0 for the SVM's own boundary */
+    double bpcer; /* the share of live presentations to reject; 0 leaves the decision to the bare SVM */
     uint64_t seed;
 } vg_liveness_settings;
 
