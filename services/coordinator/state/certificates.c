@@ -1,0 +1,193 @@
+#include "services/coordinator/state/certificates.h"
+
+#include "common/pki/authority.h"
+#include "services/coordinator/state/audit.h"
+
+#define CERTIFICATE_COLUMNS "SELECT serial, role, name, expires, revoked, lineage FROM certificates "
+
+/* The binding covers the certificate, so that nobody can slip one of their own into what clients trust. */
+static vg_binding authority_binding(int64_t serial, const char *certificate) {
+    return (vg_binding){"authority key", serial, 0, certificate};
+}
+
+static PbCertificate *certificate_of_row(vg_arena *arena, const vg_value *row) {
+    PbCertificate *certificate = vg_new(arena, PbCertificate);
+    *certificate =
+        (PbCertificate){certificate->base,     vg_id_text(arena, row[0].number),       (PbRole)row[1].number,
+                        vg_value_text(row[2]), vg_timestamp_new(arena, row[3].number), row[4].number != 0};
+    return certificate;
+}
+
+vg_status vg_certificate_find(vg_work *work, int64_t serial, PbCertificate **certificate, int64_t *lineage) {
+    const vg_value *row;
+    VG_TRY(vg_query_row(&work->tx, VG_SQL(CERTIFICATE_COLUMNS "WHERE serial = $1", vg_number(serial)), &row));
+    if (!row)
+        return vg_fail(VG_NOT_FOUND,
+                       "the site has no certificate %016" PRIx64 ": see `veingate certificate list`", serial);
+    *certificate = certificate_of_row(work->arena, row);
+    *lineage = row[5].number;
+    return vg_ok();
+}
+
+vg_status vg_certificate_admit(vg_work *work, const vg_identity *caller, int64_t *lineage) {
+    PbCertificate *certificate;
+    vg_status status = vg_certificate_find(work, caller->serial, &certificate, lineage);
+    /* One that cannot be listed could not be revoked either. */
+    if (status.code == VG_NOT_FOUND)
+        return vg_fail(
+            VG_UNAUTHENTICATED,
+            "the certificate is newer than the backup that the site was restored from: issue another");
+    VG_TRY(status);
+    return certificate->revoked ? vg_fail(VG_UNAUTHENTICATED, "the certificate has been revoked") : vg_ok();
+}
+
+vg_status vg_certificates_after(vg_work *work, int64_t after, size_t most, PbListCertificatesResponse *page) {
+    vg_rows rows;
+    VG_TRY(vg_query(&work->tx,
+                    VG_SQL(CERTIFICATE_COLUMNS "WHERE serial > $1 ORDER BY serial LIMIT $2", vg_number(after),
+                           vg_number((int64_t)most)),
+                    &rows));
+    for (size_t i = 0; i < rows.count; i++)
+        vg_append(work->arena, page, certificates, certificate_of_row(work->arena, rows.at[i]));
+    return vg_ok();
+}
+
+vg_status vg_certificates_revoke(vg_work *work, int64_t lineage) {
+    return vg_execute(&work->tx,
+                      VG_SQL("UPDATE certificates SET revoked = 1 WHERE lineage = $1", vg_number(lineage)));
+}
+
+static vg_status read_authorities(vg_work *work, vg_authorities *authorities, vg_pem_pair *issuer) {
+    vg_rows rows;
+    VG_TRY(vg_query(
+        &work->tx, VG_SQL("SELECT serial, issuing, certificate, sealed_key FROM authorities ORDER BY serial"),
+        &rows));
+    *authorities = (vg_authorities){.trusted_pem = ""};
+    for (size_t i = 0; i < rows.count; i++) {
+        const vg_value *row = rows.at[i];
+        vg_span key;
+        VG_TRY(vg_unseal(work->arena, &work->secret, authority_binding(row[0].number, vg_value_text(row[2])),
+                         row[3].bytes, &key));
+        *(row[1].number ? &authorities->issuing : &authorities->other) = row[0].number;
+        authorities->trusted_pem =
+            vg_arena_printf(work->arena, "%s%s", authorities->trusted_pem, vg_value_text(row[2]));
+        if (row[1].number)
+            *issuer = (vg_pem_pair){vg_value_text(row[2]), (char *)key.data};
+    }
+    /* Serials rise with time, so the other authority is the new one until the switch. */
+    authorities->next_step = !authorities->other                         ? PB_ROLL_STEP_ADD
+                             : authorities->other > authorities->issuing ? PB_ROLL_STEP_SWITCH
+                                                                         : PB_ROLL_STEP_RETIRE;
+    return vg_ok();
+}
+
+vg_status vg_authorities_read(vg_work *work, vg_authorities *authorities) {
+    vg_pem_pair issuer;
+    return read_authorities(work, authorities, &issuer);
+}
+
+vg_status vg_authority_add(vg_work *work, bool issuing) {
+    int64_t serial = vg_work_new_id(work);
+    vg_pem_pair made;
+    VG_TRY(vg_authority_create(work->arena, serial, &made));
+    vg_span sealed = vg_seal(work->arena, &work->secret, authority_binding(serial, made.certificate),
+                             vg_span_of_text(made.key));
+    VG_TRY(vg_execute(&work->tx, VG_SQL("INSERT INTO authorities VALUES ($1, $2, $3, $4)", vg_number(serial),
+                                        vg_number(issuing), vg_text(made.certificate), vg_blob(sealed))));
+    return vg_audit_note(work, PB_EVENT_KIND_AUTHORITY_CHANGED, 0, "", "%016" PRIx64 " added", serial);
+}
+
+vg_status vg_authority_switch(vg_work *work, int64_t serial) {
+    VG_TRY(vg_execute(&work->tx,
+                      VG_SQL("UPDATE authorities SET issuing = CASE WHEN serial = $1 THEN 1 ELSE 0 END",
+                             vg_number(serial))));
+    return vg_audit_note(work, PB_EVENT_KIND_AUTHORITY_CHANGED, 0, "", "%016" PRIx64 " now issues", serial);
+}
+
+vg_status vg_authority_retire(vg_work *work, int64_t serial) {
+    VG_TRY(vg_execute(&work->tx, VG_SQL("DELETE FROM authorities WHERE serial = $1", vg_number(serial))));
+    VG_TRY(vg_execute(&work->tx,
+                      VG_SQL("UPDATE certificates SET revoked = 1 WHERE issuer = $1", vg_number(serial))));
+    /* In a backup from before the roll, the retired authority is the one that issues. */
+    vg_authorities left;
+    VG_TRY(vg_authorities_read(work, &left));
+    if (left.issuing)
+        return vg_ok();
+    return left.other ? vg_authority_switch(work, left.other) : vg_authority_add(work, true);
+}
+
+vg_status vg_authority_dependants(vg_work *work, int64_t serial, bool services_too,
+                                  PbRollAuthorityResponse *into) {
+    vg_rows rows;
+    VG_TRY(vg_query(
+        &work->tx,
+        VG_SQL(
+            "SELECT role, name FROM certificates WHERE revoked = 0 AND expires > $2 AND role <> $3"
+            " GROUP BY role, name HAVING MIN(issuer) = $1 AND MAX(issuer) = $1 ORDER BY role, name LIMIT 20",
+            vg_number(serial), vg_number(work->now), vg_number(services_too ? 0 : VG_ROLE_SERVICE)),
+        &rows));
+    for (size_t i = 0; i < rows.count; i++)
+        vg_append(work->arena, into, waiting_for,
+                  vg_arena_printf(work->arena, "%s/%s", vg_role_name((vg_role)rows.at[i][0].number),
+                                  vg_value_text(rows.at[i][1])));
+    return vg_ok();
+}
+
+/* The host names of a service's certificate, ending in NULL. */
+static vg_status service_hosts(vg_arena *arena, const char *name, const PbIssueCertificateRequest *wanted,
+                               const char ***hosts) {
+    bool known = g_str_has_prefix(name, "device/") && vg_is_device_name(strchr(name, '/') + 1);
+    for (int id = 0; id < VG_SERVICE_COUNT; id++)
+        known |= !strcmp(name, vg_service_names[id]);
+    if (!known)
+        return vg_fail(VG_INVALID_ARGUMENT, "a service's name is capture, preprocess, liveness, feature, "
+                                            "matcher, coordinator or device/NAME");
+    const char **next = *hosts = vg_arena_array(arena, const char *, wanted->n_hosts + 3);
+    *next++ = vg_arena_keep(arena, vg_service_host(name), g_free);
+    /* The site's own capture service has whichever cameras its configuration gives it. */
+    if (!strcmp(name, vg_service_names[VG_CAPTURE]))
+        *next++ = vg_arena_keep(arena, vg_service_host("device/*"), g_free);
+    for (size_t i = 0; i < wanted->n_hosts; i++)
+        *next++ = wanted->hosts[i];
+    return vg_ok();
+}
+
+vg_status vg_certificate_issue(vg_work *work, const PbIssueCertificateRequest *wanted, int64_t lineage,
+                               PbCredentials **credentials) {
+    char *name = wanted->name;
+    VG_TRY(vg_name_check(work->arena, "the holder's name", &name));
+    if (!wanted->role)
+        return vg_fail(VG_INVALID_ARGUMENT,
+                       "the role is missing: administrator, enroller, door, auditor or service");
+    if (wanted->days > VG_MOST_DAYS)
+        return vg_fail(VG_INVALID_ARGUMENT, "a certificate may last %d days", VG_MOST_DAYS);
+    if (wanted->n_hosts &&
+        (wanted->role != PB_ROLE_SERVICE || strcmp(name, vg_service_names[VG_COORDINATOR]) != 0))
+        return vg_fail(VG_INVALID_ARGUMENT, "only the coordinator's certificate takes hosts");
+    const char **hosts = NULL;
+    if (wanted->role == PB_ROLE_SERVICE)
+        VG_TRY(service_hosts(work->arena, name, wanted, &hosts));
+
+    vg_authorities authorities;
+    vg_pem_pair issuer = {"", ""}, issued;
+    VG_TRY(read_authorities(work, &authorities, &issuer));
+    /* It starts an hour early, for a door whose clock is behind. */
+    vg_identity holder = {
+        (vg_role)wanted->role, .serial = vg_work_new_id(work), .issued_us = work->now - G_TIME_SPAN_HOUR,
+        .expires_us = work->now + (wanted->days ? wanted->days : VG_CLIENT_DAYS) * G_TIME_SPAN_DAY};
+    g_strlcpy(holder.name, name, sizeof holder.name);
+    VG_TRY(vg_authority_issue(work->arena, issuer, &holder, hosts, wanted->request_pem, &issued));
+    VG_TRY(
+        vg_execute(&work->tx, VG_SQL("INSERT INTO certificates VALUES ($1, $2, $3, $4, $5, $6, 0)",
+                                     vg_number(holder.serial), vg_number(lineage ? lineage : holder.serial),
+                                     vg_number(authorities.issuing), vg_number(holder.role), vg_text(name),
+                                     vg_number(holder.expires_us))));
+
+    PbCredentials *made = *credentials = vg_new(work->arena, PbCredentials);
+    *made = (PbCredentials){made->base, NULL, issued.certificate, issued.key, authorities.trusted_pem};
+    int64_t stored_lineage;
+    VG_TRY(vg_certificate_find(work, holder.serial, &made->certificate, &stored_lineage));
+    return vg_audit_note(work, PB_EVENT_KIND_CERTIFICATE_ISSUED, 0, holder.role == VG_ROLE_DOOR ? name : "",
+                         "%016" PRIx64 " %s to %s/%s", holder.serial, lineage ? "renewed" : "issued",
+                         vg_role_name(holder.role), name);
+}
