@@ -5,7 +5,7 @@
 #include "services/feature/vein_filter.h"
 
 #include "common/base/simd.h"
-#include "common/image/plane.h"
+#include "services/feature/pattern.h"
 
 #include <math.h>
 #include <pthread.h>
@@ -18,6 +18,7 @@ enum {
     TAPS = ((2 * REACH + 1) * (2 * REACH + 1) - 1) / 2, /* one of each pair of opposite offsets */
     LANES = 8,
     SATURATED = 254,
+    FEWEST_SEEN = SIDE * SIDE * 2 / 5,
 };
 /* Standard deviations, in pixels of the halved ROI and then in cells. */
 static const float LINE_WIDTH = 0.9f;
@@ -212,25 +213,6 @@ VG_HOT static float encode(const line_map *lines, const vg_plane *seen, float fa
     return flowing / (flowing + kept);
 }
 
-/* Curvature over six pixels against that over one: 1 for white noise, and far more for skin. */
-VG_HOT static float smoothness(const vg_plane *image, const vg_plane *seen) {
-    enum {
-        FAR = 6
-    };
-    float near = 1e-9f, far = 0;
-    ptrdiff_t down = image->stride;
-    for (int y = FAR; y < SIDE - FAR; y++) {
-        const float *row = vg_plane_row(image, y), *weights = vg_plane_row(seen, y);
-#pragma omp simd reduction(+ : near, far)
-        for (int x = FAR; x < SIDE - FAR; x++) {
-            near += weights[x] * fabsf(row[x - 1] + row[x + 1] + row[x - down] + row[x + down] - 4 * row[x]);
-            far += weights[x] * fabsf(row[x - FAR] + row[x + FAR] + row[x - FAR * down] +
-                                      row[x + FAR * down] - 4 * row[x]);
-        }
-    }
-    return far / near;
-}
-
 bool vg_vein_code_of(const vg_roi *roi, vg_vein_code *code) {
     static pthread_once_t designed = PTHREAD_ONCE_INIT;
     pthread_once(&designed, design_bank);
@@ -238,7 +220,7 @@ bool vg_vein_code_of(const vg_roi *roi, vg_vein_code *code) {
     g_auto(vg_plane) image = vg_plane_new(SIDE, SIDE, REACH);
     g_auto(vg_plane) seen = vg_plane_new(SIDE, SIDE, REACH);
     int seen_count = halve(roi, &image, &seen);
-    if (seen_count < SIDE * SIDE * 2 / 5)
+    if (seen_count < FEWEST_SEEN || !vg_has_relief(&image, &seen))
         return false;
     if (seen_count < SIDE * SIDE)
         fill_holes(&image, &seen);
@@ -247,9 +229,6 @@ bool vg_vein_code_of(const vg_roi *roi, vg_vein_code *code) {
     g_autofree line_map *lines = g_new(line_map, 1);
     for (int y = 0; y < SIDE; y++)
         filter_row(&image, &seen, y, lines);
-    float strength = mean_strength(lines, seen_count);
-    if (strength < 1e-4f)
-        return false;
-    float flow = encode(lines, &seen, FAINTEST_LINE * strength, code), smooth = smoothness(&image, &seen);
-    return flow < 0.6f && smooth > 1.2f && code->redundancy < 6;
+    float faintest = FAINTEST_LINE * mean_strength(lines, seen_count) + 1e-9f;
+    return vg_is_irregular(code, encode(lines, &seen, faintest, code));
 }
