@@ -13,7 +13,7 @@ static double vector_score(const vg_match_trials *trials, const vg_scan_query *q
     int8_t rows[VG_PALM_MAX_TEMPLATES][VG_VECTOR_BYTES];
     for (size_t i = 0; i < palm->count; i++)
         vg_scan_row(palm->vectors + i * VG_VECTOR_BYTES, 1, rows[i]);
-    return vg_scan_best(query, query->count, (const int8_t *)rows, palm->count);
+    return vg_scan_best(query, (const int8_t *)rows, palm->count);
 }
 
 static double known_score(void *row, uint64_t palm) {

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 vg_calibration vg_calibration_built_in(void) {
-    return (vg_calibration){.location = 4.7f, .scale = 0.34f};
+    return (vg_calibration){.location = 4.6f, .scale = 0.32f};
 }
 
 static int descending(const void *a, const void *b) {
@@ -18,21 +18,33 @@ static double standard_quantile(double share) {
     return -log(-log1p(-share));
 }
 
-vg_calibration vg_calibration_fit(float *similarities, size_t count) {
+/* A similarity, with the standard Gumbel quantile of its rank. */
+typedef struct {
+    double similarity, z, rank;
+} tail_point;
+
+/* Two quantiles of the upper tail. Unlike a mean, they are not thrown by one misfiled image. */
+static void find_tail(float *similarities, size_t count, tail_point *near, tail_point *far) {
     qsort(similarities, count, sizeof *similarities, descending);
-    /* The line through two quantiles: unlike a mean, it is not thrown by a palm filed under two names. */
-    size_t near = MAX(count / 100, VG_CALIBRATION_FEWEST_PAIRS / 2), far = near / 5;
-    double near_z = standard_quantile((near + 0.5) / count), far_z = standard_quantile((far + 0.5) / count);
-    double scale = (similarities[far] - similarities[near]) / (far_z - near_z);
-    /* Thresholds lie far beyond the data, so the slope gets two standard errors on the safe side. */
-    scale = MAX(scale, 1e-6) * (1 + 2 * sqrt(1.0 / far - 1.0 / near) / (far_z - near_z));
-    return (vg_calibration){.location = similarities[near] - scale * near_z, .scale = scale};
+    size_t outer = MAX(count / 1000, VG_CALIBRATION_FEWEST_PAIRS / 10), inner = 5 * outer;
+    *near = (tail_point){similarities[inner], standard_quantile((inner + 0.5) / count), inner};
+    *far = (tail_point){similarities[outer], standard_quantile((outer + 0.5) / count), outer};
 }
 
-vg_calibration vg_calibration_stricter(vg_calibration a, vg_calibration b) {
-    double z = standard_quantile(0.01), scale = MAX(a.scale, b.scale);
-    double start = MAX(a.location + z * a.scale, b.location + z * b.scale);
-    return (vg_calibration){.location = start - z * scale, .scale = scale};
+vg_calibration vg_calibration_fit(float *similarities, size_t count) {
+    tail_point near, far;
+    find_tail(similarities, count, &near, &far);
+    double scale = MAX((far.similarity - near.similarity) / (far.z - near.z), 1e-6);
+    /* Thresholds lie far beyond the data, so the slope gets two standard errors on the safe side. */
+    scale *= 1 + 2 * sqrt(1 / far.rank - 1 / near.rank) / (far.z - near.z);
+    return (vg_calibration){.location = near.similarity - scale * near.z, .scale = scale};
+}
+
+vg_calibration vg_calibration_tighten(vg_calibration trusted, float *similarities, size_t count) {
+    tail_point near, far;
+    find_tail(similarities, count, &near, &far);
+    double needed = fmax(near.similarity - trusted.scale * near.z, far.similarity - trusted.scale * far.z);
+    return (vg_calibration){.location = fmax(trusted.location, needed), .scale = trusted.scale};
 }
 
 double vg_calibrated_score(vg_calibration calibration, double best, size_t tries) {

@@ -21,8 +21,9 @@ vg_calibration vg_calibration_built_in(void);
  */
 vg_calibration vg_calibration_fit(float *similarities, size_t count);
 
-/* One that is at least as strict as both, for every false match rate of 1 in 100 or less. */
-vg_calibration vg_calibration_stricter(vg_calibration a, vg_calibration b);
+/* The same for a calibration that is already trusted: it keeps its slope, and moves up if these strangers
+ * score higher than it allows. A few dozen palms can show that a site needs more caution, but never less. */
+vg_calibration vg_calibration_tighten(vg_calibration trusted, float *similarities, size_t count);
 
 /* -log10 of the chance that a stranger reaches `best` against at least one of `tries` templates. */
 double vg_calibrated_score(vg_calibration calibration, double best, size_t tries);

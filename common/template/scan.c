@@ -8,6 +8,7 @@ static const float ROW_LENGTH = 320, POSE_LENGTH = 8192;
 
 static const float SHIFTS_ACROSS[] = {0, -1.5f, 1.5f, -3, 3}, SHIFTS_DOWN[] = {0, -1.5f, 1.5f};
 static const float ZOOMS[] = {0, -0.12f, 0.12f};
+static const float BLEND_SPREAD = 1.4f;
 G_STATIC_ASSERT(G_N_ELEMENTS(SHIFTS_ACROSS) * G_N_ELEMENTS(SHIFTS_DOWN) * G_N_ELEMENTS(ZOOMS) ==
                 VG_SCAN_MAX_POSES);
 
@@ -21,14 +22,36 @@ static void widen(const int8_t *vector, float *coordinates) {
         coordinates[i] = vector[i];
 }
 
+static vg_code_pose pose_at(size_t number) {
+    size_t across = G_N_ELEMENTS(SHIFTS_ACROSS), down = G_N_ELEMENTS(SHIFTS_DOWN);
+    return (vg_code_pose){SHIFTS_ACROSS[number % across], SHIFTS_DOWN[number / across % down],
+                          ZOOMS[number / across / down]};
+}
+
 static void project_poses(const vg_projection *projection, const vg_vein_code *code, float *coordinates) {
     g_autofree float *pooled = g_new(float, VG_SCAN_MAX_POSES *VG_POOLED_VALUES);
-    float *next = pooled;
-    for (size_t z = 0; z < G_N_ELEMENTS(ZOOMS); z++)
-        for (size_t y = 0; y < G_N_ELEMENTS(SHIFTS_DOWN); y++)
-            for (size_t x = 0; x < G_N_ELEMENTS(SHIFTS_ACROSS); x++, next += VG_POOLED_VALUES)
-                vg_code_pool(code, (vg_code_pose){SHIFTS_ACROSS[x], SHIFTS_DOWN[y], ZOOMS[z]}, next);
+    for (size_t i = 0; i < VG_SCAN_MAX_POSES; i++)
+        vg_code_pool(code, pose_at(i), pooled + i * VG_POOLED_VALUES);
     vg_project(projection, pooled, VG_SCAN_MAX_POSES, coordinates);
+}
+
+static void narrow(float *vector, int16_t *pose) {
+    set_length(vector, POSE_LENGTH);
+    for (int i = 0; i < VG_VECTOR_BYTES; i++)
+        pose[i] = (int16_t)vector[i];
+}
+
+/* Weighs each pose by its distance, in steps of the grid, from a plain shift by `across`. */
+static void blend(const float *coordinates, size_t count, float across, int16_t *side) {
+    float sum[VG_VECTOR_BYTES] = {0};
+    for (size_t i = 0; i < count; i++) {
+        vg_code_pose pose = pose_at(i);
+        float x = (pose.x - across) / SHIFTS_ACROSS[1], y = pose.y / SHIFTS_DOWN[1],
+              zoom = pose.zoom / ZOOMS[1];
+        cblas_saxpy(VG_VECTOR_BYTES, expf(-(x * x + y * y + zoom * zoom) / BLEND_SPREAD),
+                    coordinates + i * VG_VECTOR_BYTES, 1, sum, 1);
+    }
+    narrow(sum, side);
 }
 
 void vg_scan_query_fill(const vg_projection *projection, const vg_features *probe, vg_scan_query *query) {
@@ -38,15 +61,13 @@ void vg_scan_query_fill(const vg_projection *projection, const vg_features *prob
         widen(probe->vector, coordinates);
     else
         project_poses(projection, &probe->code, coordinates);
-    for (size_t pose = 0; pose < query->count; pose++) {
-        float *vector = coordinates + pose * VG_VECTOR_BYTES;
-        set_length(vector, POSE_LENGTH);
-        for (int i = 0; i < VG_VECTOR_BYTES; i++)
-            query->poses[pose][i] = (int16_t)vector[i];
-    }
+    for (size_t i = 0; i < query->count; i++)
+        narrow(coordinates + i * VG_VECTOR_BYTES, query->poses[i]);
+    blend(coordinates, query->count, SHIFTS_ACROSS[1], query->sides[0]);
+    blend(coordinates, query->count, SHIFTS_ACROSS[2], query->sides[1]);
 }
 
-void vg_scan_row(const int8_t *vectors, size_t count, int8_t *row) {
+VG_HOT void vg_scan_row(const int8_t *vectors, size_t count, int8_t *row) {
     float mean[VG_VECTOR_BYTES] = {0}, vector[VG_VECTOR_BYTES];
     for (size_t i = 0; i < count; i++) {
         widen(vectors + i * VG_VECTOR_BYTES, vector);
@@ -54,14 +75,16 @@ void vg_scan_row(const int8_t *vectors, size_t count, int8_t *row) {
         cblas_saxpy(VG_VECTOR_BYTES, 1, vector, 1, mean, 1);
     }
     set_length(mean, ROW_LENGTH);
-    for (int i = 0; i < VG_VECTOR_BYTES; i++)
-        row[i] = (int8_t)lrintf(CLAMP(mean[i], -INT8_MAX, INT8_MAX));
+    for (int i = 0; i < VG_VECTOR_BYTES; i++) {
+        int value = (int)(mean[i] + copysignf(0.5f, mean[i]));
+        row[i] = (int8_t)CLAMP(value, -INT8_MAX, INT8_MAX);
+    }
 }
 
-VG_HOT int32_t vg_scan_best(const vg_scan_query *query, size_t poses, const int8_t *rows, size_t count) {
+VG_HOT int32_t vg_scan_best(const vg_scan_query *query, const int8_t *rows, size_t count) {
     int32_t best = INT32_MIN;
     for (size_t row = 0; row < count; row++)
-        for (size_t pose = 0; pose < poses; pose++) {
+        for (size_t pose = 0; pose < query->count; pose++) {
             int32_t dot = vg_scan_dot(query->poses[pose], rows + row * VG_VECTOR_BYTES);
             best = MAX(best, dot);
         }

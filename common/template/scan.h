@@ -12,9 +12,10 @@ enum {
 };
 
 typedef struct {
-    int16_t poses[VG_SCAN_MAX_POSES]
-                 [VG_VECTOR_BYTES]; /* of equal length; the first is the probe as it came */
+    int16_t poses[VG_SCAN_MAX_POSES][VG_VECTOR_BYTES]; /* of equal length */
     size_t count;
+    /* Blends of the poses to the left and to the right: a rough stand-in for all of them. */
+    int16_t sides[2][VG_VECTOR_BYTES];
 } vg_scan_query;
 
 void vg_scan_query_fill(const vg_projection *projection, const vg_features *probe, vg_scan_query *query);
@@ -30,5 +31,11 @@ VG_INLINE int32_t vg_scan_dot(const int16_t *pose, const int8_t *row) {
     return sum;
 }
 
-/* The greatest vg_scan_dot of any of the first `poses` poses with any of `count` rows. */
-int32_t vg_scan_best(const vg_scan_query *query, size_t poses, const int8_t *rows, size_t count);
+/* The closer of the query's two sides. */
+VG_INLINE int32_t vg_scan_rough(const vg_scan_query *query, const int8_t *row) {
+    int32_t left = vg_scan_dot(query->sides[0], row), right = vg_scan_dot(query->sides[1], row);
+    return MAX(left, right);
+}
+
+/* The greatest vg_scan_dot of any pose with any of `count` rows. */
+int32_t vg_scan_best(const vg_scan_query *query, const int8_t *rows, size_t count);

@@ -86,9 +86,8 @@ vg_status vg_holdout_calibrate(vg_projection *projection, const vg_example *exam
     g_autofree float *similarities = g_new(float, *pairs);
     VG_TRY(vg_parallel_for(captures->len, meet_strangers, &(stranger_pairs){all, places, similarities},
                            progress, "Calibrating"));
-    projection->calibration = vg_calibration_fit(similarities, *pairs);
-    /* A few dozen palms can show that a site needs more caution, but never that it needs less. */
-    if (projection->preset == VG_MATCH_DEFAULT)
-        projection->calibration = vg_calibration_stricter(projection->calibration, vg_calibration_built_in());
+    projection->calibration = projection->preset == VG_MATCH_PAPER
+                                  ? vg_calibration_fit(similarities, *pairs)
+                                  : vg_calibration_tighten(vg_calibration_built_in(), similarities, *pairs);
     return vg_ok();
 }

@@ -1,6 +1,6 @@
 /* A search narrows in three steps, each dearer than the last:
  *
- *   1. every palm's mean vector against the probe as it came, at the speed of memory;
+ *   1. every palm's mean vector against two blends of the probe's poses, at the speed of memory;
  *   2. the closest of those against the probe in every pose;
  *   3. the closest of those again, template by template, which gives the order of the shortlist.
  *
@@ -14,9 +14,9 @@
 enum {
     PAGE_ROWS = 4096,
     CACHE_LINE = 64,
-    PREFETCH_ROWS = 16,
-    SECOND_STEP_ROWS = 24000,
-    THIRD_STEP_ROWS = 3000,
+    PREFETCH_ROWS = 48,
+    SECOND_STEP_ROWS = 16000,
+    THIRD_STEP_ROWS = 2500,
     SAMPLE_ROWS = 2048,
 };
 
@@ -146,8 +146,8 @@ size_t vg_index_size(const vg_index *index) {
 }
 
 size_t vg_shortlist_size(size_t palms_searched) {
-    /* 16 for a small site, 35 of 6,000 and 126 of a million. */
-    size_t wanted = (size_t)(4 * pow((double)palms_searched, 0.25));
+    /* 16 for a small site, 22 of 6,000 and 47 of a million. */
+    size_t wanted = (size_t)(6 * pow((double)palms_searched, 0.15));
     return MIN(palms_searched, MAX(wanted, 16));
 }
 
@@ -167,13 +167,15 @@ static int descending(const void *a, const void *b) {
     return (left < right) - (left > right);
 }
 
-/* The closeness, in the first `poses` poses, that about `wanted` rows reach, judged from an even sample. */
-static int32_t find_gate(const vg_index *index, const vg_scan_query *query, size_t poses, size_t wanted) {
+/* The closeness, rough or in every pose, that about `wanted` rows reach, judged from an even sample. */
+static int32_t find_gate(const vg_index *index, const vg_scan_query *query, bool rough, size_t wanted) {
     if (index->size <= MAX(wanted, SAMPLE_ROWS))
         return INT32_MIN;
     int32_t sample[SAMPLE_ROWS];
-    for (size_t i = 0; i < SAMPLE_ROWS; i++)
-        sample[i] = vg_scan_best(query, poses, row_at(index, i * index->size / SAMPLE_ROWS), 1);
+    for (size_t i = 0; i < SAMPLE_ROWS; i++) {
+        const int8_t *row = row_at(index, i * index->size / SAMPLE_ROWS);
+        sample[i] = rough ? vg_scan_rough(query, row) : vg_scan_best(query, row, 1);
+    }
     qsort(sample, SAMPLE_ROWS, sizeof *sample, descending);
     /* Never among the very closest: the probe's own palm may be in the sample, and must not set the gate. */
     return sample[MAX(SAMPLE_ROWS * wanted / index->size, 4)];
@@ -185,11 +187,11 @@ VG_HOT static void scan_page(const page *rows, size_t count, const vg_scan_query
         const int8_t *ahead = rows->rows[MIN(i + PREFETCH_ROWS, count - 1)];
         __builtin_prefetch(ahead);
         __builtin_prefetch(ahead + CACHE_LINE);
-        if (vg_scan_dot(query->poses[0], rows->rows[i]) < needed.second ||
-            vg_scan_best(query, query->count, rows->rows[i], 1) < needed.third)
+        if (vg_scan_rough(query, rows->rows[i]) < needed.second ||
+            vg_scan_best(query, rows->rows[i], 1) < needed.third)
             continue;
         const detail *templates = rows->details[i];
-        int32_t closeness = vg_scan_best(query, query->count, templates->rows[0], templates->count);
+        int32_t closeness = vg_scan_best(query, templates->rows[0], templates->count);
         offer(list, (candidate){closeness, rows->palms[i]});
     }
 }
@@ -201,8 +203,8 @@ size_t vg_index_shortlist(const vg_index *index, const vg_scan_query *query,
         return 0;
     g_autofree candidate *best = g_new(candidate, most);
     shortlist list = {best, 0, most, allowed, context};
-    gates needed = {find_gate(index, query, 1, MAX(SECOND_STEP_ROWS, 8 * most)),
-                    find_gate(index, query, query->count, MAX(THIRD_STEP_ROWS, 2 * most))};
+    gates needed = {find_gate(index, query, true, MAX(SECOND_STEP_ROWS, 8 * most)),
+                    find_gate(index, query, false, MAX(THIRD_STEP_ROWS, 2 * most))};
     for (size_t first = 0; first < index->size; first += PAGE_ROWS)
         scan_page(index->pages->pdata[first / PAGE_ROWS], MIN(index->size - first, PAGE_ROWS), query, needed,
                   &list);
