@@ -13,6 +13,9 @@ enum {
     TRIAL_ROWS = 1000, /* settings are tried on a part of the rows, since the cost is cubic */
 };
 
+/* Even raw pixels give twice this. Less means that the labels do not follow the palms. */
+static const double LEAST_SEPARATION = 0.5;
+
 /* Alpha, beta and delta. The method is not sensitive to beta, so it varies least. */
 static const double TRIALS[][3] = {{1, 1, 1},     {1, 0.1, 0.1},  {0.1, 0.1, 0.1},
                                    {0.1, 0.1, 1}, {10, 0.1, 0.1}, {0.01, 0.01, 0.01}};
@@ -172,11 +175,15 @@ static json_t *describe_fit(const vg_sdspca_settings *settings, const vg_fit *fi
 /* Measures and calibrates the projection on the held-out palms, and records both in `about`. */
 static vg_status examine(const split *parts, const vg_progress *progress, vg_projection *projection,
                          json_t *about) {
+    double separation =
+        vg_holdout_separation(projection, parts->validation.examples, parts->validation.count);
+    if (separation < LEAST_SEPARATION)
+        return vg_fail(VG_INVALID_ARGUMENT,
+                       "the projection cannot tell the held-out palms apart (d' is %.2f): check the labels",
+                       separation);
     size_t pairs;
     VG_TRY(vg_holdout_calibrate(projection, parts->calibration.examples, parts->calibration.count, progress,
                                 &pairs));
-    double separation =
-        vg_holdout_separation(projection, parts->validation.examples, parts->validation.count);
     json_t *validation = describe_part(parts->validation), *calibration = describe_part(parts->calibration);
     json_object_set_new(validation, "separation", json_real(separation));
     json_object_update_new(calibration, json_pack("{sI sf sf}", "pairs", (json_int_t)pairs, "location",
