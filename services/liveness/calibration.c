@@ -63,26 +63,14 @@ static double smoothed_quantile(vg_decisions held_out, bool live, double share) 
     return low;
 }
 
-/* A few hundred images cannot show a rate of one in a thousand. An exponential tail, fitted to the lowest
- * fifth of them, carries on where they end. */
-static double tail_quantile(vg_decisions held_out, double share) {
-    const double tail = 0.2;
-    double start = smoothed_quantile(held_out, true, tail), depth = 0, count = 0;
-    for (size_t i = 0; i < held_out.count; i++)
-        if (held_out.live[i] && held_out.decisions[i] < start) {
-            depth += start - held_out.decisions[i];
-            count++;
-        }
-    return start - depth / fmax(count, 1) * log(tail / share);
-}
-
+/* A few hundred images cannot show a rate of one in a thousand. For a target below what they can show without
+ * resting on a single image, the threshold moves into the gap between the classes: to its middle, for a
+ * target ten times lower or more. */
 double vg_bpcer_threshold(vg_decisions held_out, double bpcer) {
-    double seen = smoothed_quantile(held_out, true, bpcer);
-    if (bpcer * summarise(held_out, true).count >= 1)
-        return seen;
-    /* The tail is a guess, so it may take only half of the room between the two classes. */
-    double halfway = (seen + smoothed_quantile(held_out, false, 0.99)) / 2;
-    return fmin(seen, fmax(tail_quantile(held_out, bpcer), halfway));
+    double least = fmin(1.5 / summarise(held_out, true).count, 0.2);
+    double seen = smoothed_quantile(held_out, true, fmax(bpcer, least));
+    double gap = fmax(seen - smoothed_quantile(held_out, false, 0.99), 0);
+    return seen - gap / 2 * fmin(fmax(log10(least / bpcer), 0), 1);
 }
 
 double vg_error_rate(vg_decisions held_out, bool live, double threshold) {
