@@ -186,6 +186,8 @@ static void add_identification(GArray *figures, const vg_match_trials *trials) {
     condition under = {trials, trials->scores};
     add(figures, "rank1_misses", "Rank-1 misses, by scan and shortlist", not_first, under);
     add(figures, "rank1_misses_exhaustive", "Rank-1 misses, comparing with everyone", outranked, under);
+    add(figures, "rank1_misses_vector", "Rank-1 misses, scan vector alone", outranked,
+        (condition){trials, trials->vector_scores});
     add(figures, "fnir", "Enrolled palms not identified (FNIR)", not_identified, under);
     add(figures, "ambiguous", "Of those, refused as ambiguous", ambiguous, under);
     add(figures, "fpir", "Strangers identified as someone (FPIR)", stranger_identified, under);

@@ -10,7 +10,7 @@ enum {
     FEWEST_HELD_OUT_PALMS = 7,
     MOST_HELD_OUT_ROIS = 530,
     ROWS_WANTED = 2000,
-    TRIAL_ROWS = 1000, /* settings are tried on a part of the rows, since the cost is cubic */
+    TRIAL_ROWS = 2000, /* settings are tried on a part of the rows, since the cost is cubic */
 };
 
 /* Even raw pixels give twice this. Less means that the labels do not follow the palms. */

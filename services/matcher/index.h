@@ -23,7 +23,8 @@ size_t vg_index_size(const vg_index *index);
 size_t vg_shortlist_size(size_t palms_searched);
 
 /* Writes at most `most` palms, best first, and returns how many. `allowed` may be NULL; it is asked only
- * about palms that would enter the list. */
+ * about palms that would enter the list. In a large gallery the least alike palms are dropped before it is
+ * asked, so the list may come back short. */
 size_t vg_index_shortlist(const vg_index *index, const vg_scan_query *query,
                           bool (*allowed)(void *context, uint64_t palm), void *context, uint64_t *palms,
                           size_t most);
