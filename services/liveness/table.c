@@ -28,32 +28,45 @@ static vg_status describe_image(void *context, size_t image) {
     return vg_ok();
 }
 
-/* A rare code says as much as a common one, so each is measured in its own spread. A tenth of the mean spread
- * is added to each, or a code that was hardly ever seen would outweigh all others. */
-VG_HOT static void standardise(vg_table *table) {
+/* Sets the means, and returns each feature's standard deviation, which the caller frees. */
+VG_HOT static double *measure_spreads(vg_table *table) {
     size_t length = table->length;
-    g_autofree double *sums = g_new0(double, length), *squares = g_new0(double, length);
+    g_autofree double *sums = g_new0(double, length);
+    double *squares = g_new0(double, length);
     for (size_t row = 0; row < table->rows; row++)
         for (size_t i = 0; i < length; i++) {
             double value = table->values[row * length + i];
             sums[i] += value;
             squares[i] += value * value;
         }
-    double *spreads = squares, least = 1e-6, variance = 1e-6;
     for (size_t i = 0; i < length; i++) {
         double mean = sums[i] / (double)table->rows;
         table->mean[i] = (float)mean;
-        spreads[i] = sqrt(MAX(squares[i] / (double)table->rows - mean * mean, 0));
-        least += 0.1 * spreads[i] / (double)length;
+        squares[i] = sqrt(MAX(squares[i] / (double)table->rows - mean * mean, 0));
     }
+    return squares;
+}
+
+/* A rare code says as much as a common one, so each is measured in its own spread. A tenth of the usual spread is
+ * added to each, or a code that was hardly ever seen would outweigh all others. One never seen gets the usual. */
+VG_HOT static void standardise(vg_table *table) {
+    size_t length = table->length, seen = 0;
+    g_autofree double *spreads = measure_spreads(table);
+    double total = 0, variance = 0;
+    for (size_t i = 0; i < length; i++) {
+        total += spreads[i];
+        seen += spreads[i] > 0;
+    }
+    double usual = total / (double)MAX(seen, 1), least = 1e-6 + usual / 10;
     for (size_t i = 0; i < length; i++)
         variance += pow(spreads[i] / (spreads[i] + least), 2);
+    table->least_spread = (float)least;
+    table->common_factor = (float)(1 / sqrt(2 * MAX(variance, 1)));
     for (size_t i = 0; i < length; i++)
-        table->scale[i] = (float)(1 / ((spreads[i] + least) * sqrt(2 * MAX(variance, 1))));
+        table->scale[i] = (float)(table->common_factor / ((spreads[i] > 0 ? spreads[i] : usual) + least));
     for (size_t row = 0; row < table->rows; row++)
         for (size_t i = 0; i < length; i++)
-            table->values[row * length + i] =
-                (table->values[row * length + i] - table->mean[i]) * table->scale[i];
+            table->values[row * length + i] = (table->values[row * length + i] - table->mean[i]) * table->scale[i];
 }
 
 vg_status vg_table_make(const vg_corpus *corpus, const vg_design *design, const vg_branch *branch,
@@ -78,9 +91,20 @@ void vg_table_clear(vg_table *table) {
     *table = (vg_table){0};
 }
 
-float vg_table_norm(const vg_table *table, size_t row) {
+/* A code that only this row shows has, without it, no spread but the least, and so counts for much more. */
+VG_HOT float vg_table_unseen_norm(const vg_table *table, size_t row) {
     const float *features = table->values + row * table->length;
-    return cblas_sdot((int)table->length, features, 1, features, 1);
+    float others = (float)table->rows - 1, growth = (others + 1) / others, norm = 0;
+#pragma omp simd reduction(+ : norm)
+    for (size_t i = 0; i < table->length; i++) {
+        float offset = features[i] / table->scale[i],
+              spread = table->common_factor / table->scale[i] - table->least_spread;
+        float variance = growth * (spread * spread - offset * offset / others);
+        float unseen =
+            growth * offset * table->common_factor / (sqrtf(MAX(variance, 0)) + table->least_spread);
+        norm += unseen * unseen;
+    }
+    return norm;
 }
 
 vg_distances vg_distances_new(size_t rows, size_t columns) {
@@ -129,8 +153,10 @@ static void mirror_square(vg_distances *distances) {
 vg_status vg_distances_add(vg_distances *distances, const vg_table *table, float weight,
                            const vg_progress *progress) {
     g_autofree float *norms = g_new(float, table->rows);
-    for (size_t row = 0; row < table->rows; row++)
-        norms[row] = vg_table_norm(table, row);
+    for (size_t row = 0; row < table->rows; row++) {
+        const float *features = table->values + row * table->length;
+        norms[row] = cblas_sdot((int)table->length, features, 1, features, 1);
+    }
     VG_TRY(vg_parallel_for((distances->rows + BLOCK - 1) / BLOCK, measure_block,
                            &(measuring){distances, table, norms, weight}, progress, "measuring distances"));
     mirror_square(distances);

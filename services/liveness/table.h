@@ -9,6 +9,7 @@ typedef struct {
     size_t rows, length;
     float *parameters, *mean, *scale;
     float *values;
+    float least_spread, common_factor; /* scale = common_factor / (spread + least_spread) */
 } vg_table;
 
 /* Learns the branch's filters, and describes the rows with them. */
@@ -17,8 +18,8 @@ VG_MUST_USE vg_status vg_table_make(const vg_corpus *corpus, const vg_design *de
 void vg_table_clear(vg_table *table);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(vg_table, vg_table_clear)
 
-/* A row's squared distance from the mean. */
-float vg_table_norm(const vg_table *table, size_t row);
+/* A row's squared distance from the mean, had the row had no part in the means and spreads. */
+float vg_table_unseen_norm(const vg_table *table, size_t row);
 
 /* Squared distances from each of `rows` rows to each of the first `columns`. */
 typedef struct {

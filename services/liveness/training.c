@@ -113,7 +113,7 @@ static double strangest_allowed(const training *work, const vg_corpus *corpus) {
         for (int i = 0; i < work->recipe.design.count && corpus->live[image]; i++) {
             const vg_table *table = &work->tables[i];
             for (size_t row = image; row < table->rows; row += corpus->images)
-                sum += work->recipe.weights[i] * vg_table_norm(table, row);
+                sum += work->recipe.weights[i] * vg_table_unseen_norm(table, row);
         }
         furthest = MAX(furthest, sum / (double)corpus->patches);
     }
