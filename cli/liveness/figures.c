@@ -117,8 +117,8 @@ vg_liveness_figures vg_liveness_measure(const vg_trials *trials) {
     size_t live = figures.live.judged, attacks = figures.attacks.judged;
     /* A mean of two rates is as certain as one rate over four times the product over the sum of their counts.
      */
-    figures.ace =
-        widened(resample(trials, (ranking){sorted}, average_error), 4 * live * attacks / (live + attacks));
+    figures.ace = widened(resample(trials, (ranking){sorted}, average_error),
+                          4 * live * attacks / MAX(live + attacks, 1));
     figures.bpcer_at_1 = widened(resample(trials, (ranking){sorted, 0.01}, bpcer_at_apcer), live);
     figures.bpcer_at_5 = widened(resample(trials, (ranking){sorted, 0.05}, bpcer_at_apcer), live);
     return figures;

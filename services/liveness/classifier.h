@@ -24,7 +24,7 @@ typedef struct {
     double slope, offset; /* the log odds of being live are slope x (the sum over support vectors) + offset */
     double threshold;     /* the least chance of being live that passes */
     /* An SVM says nothing sound far from its data. An image whose patches lie further than this from the
-     * mean, in squared distance on average, never passes. 0 sets no limit. */
+     * live mean, in squared distance on average, never passes. 0 sets no limit. */
     double strangest;
 } vg_classifier;
 

@@ -67,7 +67,7 @@ vg_status vg_corpus_gather(const vg_liveness_sample *samples, size_t count,
     for (size_t i = 0; i < count; i++)
         group_count = MAX(group_count, (size_t)samples[i].group + 1);
     g_autofree group *groups = g_new0(group, group_count);
-    g_autofree uint32_t *group_of = g_new(uint32_t, count);
+    g_autofree uint32_t *group_of = g_new0(uint32_t, count);
     g_autofree size_t *order = shuffled(count, settings->seed);
     for (size_t i = 0; i < count; i++) {
         const vg_liveness_sample *sample = &samples[order[i]];

@@ -25,9 +25,8 @@ typedef struct {
 static void take_patch(sampler *work, const vg_plane *map, int x, int y) {
     int side = work->branch->side, taps = side * side;
     float patch[VG_MAX_FILTER_SIDE * VG_MAX_FILTER_SIDE], sum = 0;
-    for (int row = 0; row < side; row++)
-        for (int column = 0; column < side; column++)
-            sum += patch[row * side + column] = vg_plane_row(map, y - side / 2 + row)[x - side / 2 + column];
+    for (int i = 0; i < taps; i++)
+        sum += patch[i] = vg_plane_row(map, y - side / 2 + i / side)[x - side / 2 + i % side];
     for (int i = 0; i < taps; i++)
         patch[i] -= sum / taps;
     g_array_append_vals(work->patches, patch, 1);

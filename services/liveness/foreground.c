@@ -53,7 +53,7 @@ VG_INLINE bool has_ridges(vg_view image, int left, int top) {
  */
 VG_HOT static void mark_ridges(vg_view image, vg_image *mask) {
     int columns = image.width / TILE, rows = image.height / TILE;
-    g_autofree bool *ridged = g_new(bool, (size_t)columns *rows);
+    g_autofree bool *ridged = g_new0(bool, (size_t)columns *rows);
     for (int i = 0; i < columns * rows; i++)
         ridged[i] = has_ridges(image, i % columns * TILE, i / columns * TILE);
     for (int row = 1; row < rows - 1; row++)

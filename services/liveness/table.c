@@ -28,30 +28,35 @@ static vg_status describe_image(void *context, size_t image) {
     return vg_ok();
 }
 
-/* Sets the means, and returns each feature's standard deviation, which the caller frees. */
-VG_HOT static double *measure_spreads(vg_table *table) {
+/* Sets the means of the live rows, and returns each feature's deviation over all rows, which the caller
+ * frees. */
+VG_HOT static double *measure_spreads(const vg_corpus *corpus, vg_table *table) {
     size_t length = table->length;
-    g_autofree double *sums = g_new0(double, length);
-    double *squares = g_new0(double, length);
-    for (size_t row = 0; row < table->rows; row++)
+    g_autofree double *sums = g_new0(double, 2 * length); /* of the attacks, then of the live rows */
+    double *squares = g_new0(double, length), live_rows = 0;
+    for (size_t row = 0; row < table->rows; row++) {
+        bool live = corpus->live[vg_corpus_image(corpus, row)];
+        live_rows += live;
         for (size_t i = 0; i < length; i++) {
             double value = table->values[row * length + i];
-            sums[i] += value;
+            sums[live * length + i] += value;
             squares[i] += value * value;
         }
+    }
     for (size_t i = 0; i < length; i++) {
-        double mean = sums[i] / (double)table->rows;
-        table->mean[i] = (float)mean;
+        double mean = (sums[i] + sums[length + i]) / (double)table->rows;
+        table->mean[i] = (float)(sums[length + i] / MAX(live_rows, 1));
         squares[i] = sqrt(MAX(squares[i] / (double)table->rows - mean * mean, 0));
     }
     return squares;
 }
 
-/* A rare code says as much as a common one, so each is measured in its own spread. A tenth of the usual spread is
- * added to each, or a code that was hardly ever seen would outweigh all others. One never seen gets the usual. */
-VG_HOT static void standardise(vg_table *table) {
+/* A rare code says as much as a common one, so each is measured in its own spread. A tenth of the usual
+ * spread is added to each, or a code that was hardly ever seen would outweigh all others. One never seen gets
+ * the usual. */
+VG_HOT static void standardise(const vg_corpus *corpus, vg_table *table) {
     size_t length = table->length, seen = 0;
-    g_autofree double *spreads = measure_spreads(table);
+    g_autofree double *spreads = measure_spreads(corpus, table);
     double total = 0, variance = 0;
     for (size_t i = 0; i < length; i++) {
         total += spreads[i];
@@ -66,7 +71,8 @@ VG_HOT static void standardise(vg_table *table) {
         table->scale[i] = (float)(table->common_factor / ((spreads[i] > 0 ? spreads[i] : usual) + least));
     for (size_t row = 0; row < table->rows; row++)
         for (size_t i = 0; i < length; i++)
-            table->values[row * length + i] = (table->values[row * length + i] - table->mean[i]) * table->scale[i];
+            table->values[row * length + i] =
+                (table->values[row * length + i] - table->mean[i]) * table->scale[i];
 }
 
 vg_status vg_table_make(const vg_corpus *corpus, const vg_design *design, const vg_branch *branch,
@@ -79,7 +85,7 @@ vg_status vg_table_make(const vg_corpus *corpus, const vg_design *design, const 
     g_autofree char *stage = g_strconcat("describing by ", name, NULL);
     VG_TRY(vg_parallel_for(MIN(rows, corpus->images), describe_image, &(describing){corpus, branch, table},
                            corpus->progress, stage));
-    standardise(table);
+    standardise(corpus, table);
     return vg_ok();
 }
 

@@ -3,8 +3,8 @@
 
 #include "services/liveness/corpus.h"
 
-/* Each feature has been centred and divided by its spread, and all by one factor that makes the mean squared
- * distance between rows 1. Declare it as `g_auto(vg_table) table = {0};`. */
+/* Each feature has been centred on its live mean and divided by its spread, and all by one factor that makes
+ * the mean squared distance between rows 1. Declare it as `g_auto(vg_table) table = {0};`. */
 typedef struct {
     size_t rows, length;
     float *parameters, *mean, *scale;
@@ -18,7 +18,7 @@ VG_MUST_USE vg_status vg_table_make(const vg_corpus *corpus, const vg_design *de
 void vg_table_clear(vg_table *table);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(vg_table, vg_table_clear)
 
-/* A row's squared distance from the mean, had the row had no part in the means and spreads. */
+/* A row's squared distance from the live mean, had the row had no part in the means and spreads. */
 float vg_table_unseen_norm(const vg_table *table, size_t row);
 
 /* Squared distances from each of `rows` rows to each of the first `columns`. */

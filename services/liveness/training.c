@@ -105,7 +105,7 @@ static void take_support_vectors(training *work, vg_classifier *classifier) {
         classifier->branches[i] = finish_branch(work, i, support, count);
 }
 
-/* A quarter beyond the live image that lies furthest from the mean. */
+/* Well beyond the live image that lies furthest from their mean. */
 static double strangest_allowed(const training *work, const vg_corpus *corpus) {
     double furthest = 0;
     for (size_t image = 0; image < corpus->images; image++) {
@@ -117,7 +117,7 @@ static double strangest_allowed(const training *work, const vg_corpus *corpus) {
         }
         furthest = MAX(furthest, sum / (double)corpus->patches);
     }
-    return 1.25 * furthest;
+    return 1.4 * furthest;
 }
 
 static vg_decisions typical_part(training *work, const vg_corpus *corpus) {

@@ -14,11 +14,33 @@ def evaluate(*words):
     return run_json("eval", "liveness", *words, binary=OPTIMISED)
 
 
-@pytest.mark.parametrize("seen, unseen, most", [("train", "test", 1.7), ("test", "train", 6)])
-def test_real_fake_fingers(seen, unseen, most):
-    result = evaluate(PRINTS / unseen, "--train", PRINTS / seen)
-    assert result["ace_pct"] <= most
-    assert result["live"]["not_judged"] == result["attacks"]["not_judged"] == 0
+@pytest.fixture(scope="module")
+def print_model(tmp_path_factory):
+    path = tmp_path_factory.mktemp("prints") / "model"
+    run("train", "liveness", PRINTS / "train", "--out", path, binary=OPTIMISED)
+    return path
+
+
+def test_real_fake_fingers(print_model):
+    result = evaluate(PRINTS / "test", "--model", print_model)
+    assert result["ace_pct"] <= 1.7 and result["live"]["judged"] == result["attacks"]["judged"] == 100
+
+
+def test_real_fake_fingers_with_the_halves_exchanged():
+    result = evaluate(PRINTS / "train", "--train", PRINTS / "test")
+    assert result["ace_pct"] <= 6 and result["live"]["judged"] == result["attacks"]["judged"] == 200
+
+
+def test_patterns_that_resemble_neither_class_do_not_pass(print_model, tmp_path):
+    link([min((PRINTS / "train/live").iterdir())], tmp_path / "live")
+    (tmp_path / "spoof").mkdir()
+    y, x = np.mgrid[:372, :312]
+    noise = np.random.default_rng(0).integers(0, 255, x.shape)
+    patterns = (noise, x % 8 // 4 * 200, (x + y) % 2 * 255, 120 + 60 * np.sin(0.7 * np.hypot(x - 150, y - 180)))
+    for i, pattern in enumerate(patterns):
+        cv2.imwrite(str(tmp_path / f"spoof/{i}.png"), pattern.astype(np.uint8))
+    attacks = evaluate(tmp_path, "--model", print_model)["attacks"]
+    assert (attacks["errors"], attacks["judged"]) == (0, 4)
 
 
 @pytest.fixture(scope="module")

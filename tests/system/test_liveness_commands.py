@@ -98,17 +98,6 @@ def test_the_report_stands_alone_and_keeps_names_as_text(model, tmp_path):
     assert [values["src"][:15] for tag, values in tags if tag == "img"] == ["data:image/png;"] * 10
 
 
-def test_what_resembles_neither_class_never_passes(model, tmp_path):
-    write_prints(tmp_path, spoof=())
-    (tmp_path / "spoof").mkdir()
-    y, x = np.mgrid[:80, :72]
-    noise = np.random.default_rng(0).integers(0, 255, x.shape)
-    for i, image in enumerate((x % 8 // 4 * 200, (x + y) % 2 * 255, noise, 120 + 60 * np.sin(np.hypot(x, y)))):
-        cv2.imwrite(str(tmp_path / f"spoof/{i}.png"), image.astype(np.uint8))
-    attacks = run_json("eval", "liveness", tmp_path, "--model", model)["attacks"]
-    assert (attacks["errors"], attacks["judged"]) == (0, 4)
-
-
 def test_bad_folders_name_the_cause(tmp_path):
     def training(folder, *more):
         return refusal("train", "liveness", folder, "--out", tmp_path / "m", *SMALL, *more)

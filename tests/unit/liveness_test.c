@@ -191,14 +191,14 @@ TEST(calibration_and_threshold_match_known_distributions) {
 }
 
 TEST(every_path_and_coding_learns_and_judges_any_shape) {
-    const char *networks[] = {"grey:contrast:3:2,2", "patches=2 local:graded:4:5",
+    const char *networks[] = {"grey:contrast:2:2", "patches=2 local:graded:4:5",
                               "blocks=2 grey:graded:3:6 global:sign:2:1", "grey:graded:3:2,2,2,2:2,4"};
     for (size_t i = 0; i < G_N_ELEMENTS(networks); i++) {
         g_autoptr(vg_model) model = train(settings_for(networks[i]));
         g_autoptr(vg_detector) detector = NULL;
         assert_ok(vg_detector_new(model, &detector));
         for (int live = 0; live < 2; live++) {
-            g_auto(vg_image) image = texture(99, live, 70, 61);
+            g_auto(vg_image) image = texture(99, live, 62, 51);
             vg_liveness result;
             assert_ok(vg_detect(detector, vg_image_view(&image), 640, 480, &result));
             assert_int_equal(result.live, live);
@@ -209,6 +209,18 @@ TEST(every_path_and_coding_learns_and_judges_any_shape) {
             vg_liveness result = vg_detect_any_size(detector, vg_image_view(&thin));
             assert_true(result.score >= 0 && result.score <= 1 && (s > 3 || (result.advice && !result.live)));
         }
+    }
+}
+
+TEST(an_image_far_from_all_live_ones_never_passes) {
+    g_autoptr(vg_model) model = train(settings_for("grey:graded:3:6"));
+    g_autoptr(vg_detector) detector = NULL;
+    assert_ok(vg_detector_new(model, &detector));
+    g_auto(vg_image) image = vg_image_new(SIDE, SIDE);
+    for (int period = 1; period < 12; period++) {
+        for (int i = 0; i < SIDE * SIDE; i++)
+            image.pixels[i] = 10 + 200 * (i / period % 2);
+        assert_false(vg_detect_any_size(detector, vg_image_view(&image)).live);
     }
 }
 
@@ -267,6 +279,7 @@ int main(void) {
         cmocka_unit_test(a_group_stays_in_one_fold),
         cmocka_unit_test(calibration_and_threshold_match_known_distributions),
         cmocka_unit_test(every_path_and_coding_learns_and_judges_any_shape),
+        cmocka_unit_test(an_image_far_from_all_live_ones_never_passes),
         cmocka_unit_test(a_searched_model_refuses_another_sensor),
         cmocka_unit_test(nonsense_under_a_valid_checksum_is_refused),
     };
