@@ -18,7 +18,7 @@ typedef struct {
     /* `each` may be NULL. Under `large`, rows are fetched as they are used. */
     vg_status (*run)(vg_connection *connection, vg_sql sql, bool large, vg_row_handler *each, void *context);
     vg_status (*scrub)(vg_connection *connection); /* may be NULL */
-    const char *begin_read, *begin_write;
+    const char *begin_read, *begin_write, *take_long;
     const char *count_tables_named; /* a query with one parameter */
 } vg_driver;
 

@@ -149,5 +149,6 @@ const vg_driver vg_postgresql_driver = {
     "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
     "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '30s';"
     "SELECT pg_advisory_xact_lock(hashtext('veingate'), hashtext(current_schema()))",
+    "SET LOCAL idle_in_transaction_session_timeout = 0",
     "SELECT COUNT(to_regclass($1))",
 };

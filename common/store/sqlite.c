@@ -115,5 +115,6 @@ const vg_driver vg_sqlite_driver = {
     scrub,
     "BEGIN",
     "BEGIN IMMEDIATE",
+    "",
     "SELECT COUNT(*) FROM sqlite_master WHERE name = $1",
 };

@@ -126,6 +126,10 @@ void vg_tx_end(vg_tx *tx) {
         finish(tx, "ROLLBACK");
 }
 
+vg_status vg_tx_take_long(vg_tx *tx) {
+    return tx->store->driver->script(tx->connection, tx->store->driver->take_long);
+}
+
 vg_status vg_store_scrub(vg_store *store) {
     if (!store->driver->scrub)
         return vg_ok();

@@ -36,6 +36,9 @@ VG_MUST_USE vg_status vg_tx_commit(vg_tx *tx); /* durably */
 void vg_tx_end(vg_tx *tx);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(vg_tx, vg_tx_end)
 
+/* A writer that is silent for long counts as frozen, and is cut off. This one says that it will be. */
+VG_MUST_USE vg_status vg_tx_take_long(vg_tx *tx);
+
 /* Overwrites what deleted rows left in SQLite's log. It fails while an older snapshot is being read. */
 VG_MUST_USE vg_status vg_store_scrub(vg_store *store);
 

@@ -174,7 +174,9 @@ static vg_status decide(attempt *at, PbDecision **decision) {
                              "after %d failed identifications in a row",
                              work->site->config->lockout_attempts));
 
-    *decision = vg_decision_of(request, event, subject ? subject->record : NULL);
+    /* A search names nobody unless it accepts, so that a careless client cannot take a name for a yes. */
+    bool named = subject && (event->accepted || is_verification(at));
+    *decision = vg_decision_of(request, event, named ? subject->record : NULL);
     if (result.locked_until)
         (*decision)->locked_until = vg_timestamp_new(request->arena, result.locked_until);
     if (event->accepted && subject)

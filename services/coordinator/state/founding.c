@@ -11,6 +11,7 @@
 
 vg_status vg_founding_begin(vg_work *work, int64_t *holds) {
     VG_TRY(vg_tx_begin(work->site->store, VG_WRITE, work->arena, &work->tx));
+    VG_TRY(vg_tx_take_long(&work->tx));
     VG_TRY(vg_schema_migrate(&work->tx));
     return vg_query_number(&work->tx, VG_SQL("SELECT id FROM site"), holds);
 }

@@ -1,0 +1,223 @@
+#include "cli/site/folder.h"
+
+#include "cli/first_model/first_model.h"
+#include "common/base/file.h"
+#include "services/coordinator/sheet/values.h"
+#include "services/coordinator/state/certificates.h"
+#include "services/coordinator/state/founding.h"
+#include "services/liveness/detector.h"
+
+#include <sys/stat.h>
+
+vg_status vg_folder_config(const char *folder, vg_config **config) {
+    g_autofree char *path = g_build_filename(folder, VG_CONFIG_FILE, NULL);
+    vg_status status = vg_config_read(path, config);
+    return status.code == VG_NOT_FOUND ? vg_fail(VG_NOT_FOUND,
+                                                 "%s is not a site, since it has no " VG_CONFIG_FILE
+                                                 ": make one with `veingate init`",
+                                                 folder)
+                                       : status;
+}
+
+static vg_status write_text(const char *path, const char *text, int mode) {
+    g_autofree char *folder = g_path_get_dirname(path);
+    VG_TRY(vg_folder_make(folder, 0700));
+    return vg_file_write(path, text, strlen(text), mode);
+}
+
+static vg_status check_value(const char *value) {
+    return strpbrk(value, "\r\n") || strstr(value, " ;")
+               ? vg_fail(VG_INVALID_ARGUMENT,
+                         "a setting cannot hold a line break, or a semicolon after a space")
+               : vg_ok();
+}
+
+static vg_status config_text(const vg_folder_options *options, GString *text) {
+    g_autoptr(vg_arena) arena = vg_arena_new();
+    const char *listen = options->listen ? options->listen : "127.0.0.1:7443",
+               *store = options->store ? options->store : "store.db", *host;
+    int port;
+    if (!g_str_has_prefix(listen, "unix"))
+        VG_TRY(vg_split_address(arena, listen, &host, &port));
+    if (options->redis)
+        VG_TRY(vg_split_address(arena, options->redis, &host, &port));
+    VG_TRY(check_value(listen));
+    VG_TRY(check_value(store));
+    g_string_printf(text,
+                    "; A Veingate site. docs/configuration.md lists every setting.\n[site]\nversion = 1\n\n"
+                    "[coordinator]\nlisten = %s\nstore = %s\n\n"
+                    "; The workers listen on sockets of this machine alone. HOST:PORT serves here too.\n",
+                    listen, store);
+    int64_t unique = vg_random_id();
+    for (int id = 0; id < VG_COORDINATOR; id++)
+        g_string_append_printf(text, "[%s]\nlisten = unix-abstract:veingate-%" PRIx64 "-%s\n\n",
+                               vg_service_names[id], unique, vg_service_names[id]);
+    g_string_append_printf(text, "[redis]\n%saddress = %s\n\n[lockout]\nattempts = %d\n\n%s",
+                           options->redis ? "" : "; ", options->redis ? options->redis : "127.0.0.1:6379",
+                           options->no_lockout ? 0 : 5, options->more_config ? options->more_config : "");
+    return vg_ok();
+}
+
+void vg_new_folder_clear(vg_new_folder *folder) {
+    if (folder->path && !folder->keep) {
+        g_autoptr(GDir) entries = g_dir_open(folder->path, 0, NULL);
+        for (const char *name; entries && (name = g_dir_read_name(entries));) {
+            g_autofree char *entry = g_build_filename(folder->path, name, NULL);
+            G_GNUC_UNUSED vg_status removed = vg_folder_remove(entry);
+        }
+        if (folder->made_folder)
+            remove(folder->path);
+    }
+    g_free(folder->path);
+}
+
+static vg_status claim_folder(const char *path, vg_new_folder *folder) {
+    folder->made_folder = !g_file_test(path, G_FILE_TEST_EXISTS);
+    VG_TRY(vg_folder_make(path, 0700));
+    g_autoptr(GDir) entries = g_dir_open(path, 0, NULL);
+    /* Of two commands that both find it empty, only one can make this. */
+    g_autofree char *tls = g_build_filename(path, "tls", NULL);
+    if (!entries || g_dir_read_name(entries) || mkdir(tls, 0700))
+        return vg_fail(VG_ALREADY_EXISTS,
+                       "%s is not an empty folder that can be written to, and nothing is ever overwritten: "
+                       "choose another",
+                       path);
+    folder->path = g_strdup(path);
+    return vg_ok();
+}
+
+vg_status vg_keys_write(vg_keyring *keys, const vg_config *config) {
+    g_autofree char *folder = g_path_get_dirname(config->coordinator_keys);
+    VG_TRY(vg_folder_make(folder, 0700));
+    VG_TRY(vg_keyring_write(keys, config->coordinator_keys, false));
+    return vg_keyring_write(keys, config->matcher_keys, true);
+}
+
+vg_status vg_folder_create(const char *path, const vg_folder_options *options, vg_keyring *keys,
+                           vg_new_folder *folder) {
+    g_autoptr(GString) text = g_string_new(NULL);
+    VG_TRY(config_text(options, text));
+    VG_TRY(claim_folder(path, folder));
+    g_autofree char *file = g_build_filename(path, VG_CONFIG_FILE, NULL);
+    VG_TRY(write_text(file, text->str, 0600));
+    g_autoptr(vg_config) config = NULL;
+    VG_TRY(vg_config_read(file, &config));
+    return vg_keys_write(keys, config);
+}
+
+static vg_status read_liveness(const char *path, vg_model **model) {
+    VG_TRY(vg_model_read(path, VG_LIVENESS_MODEL, model));
+    g_autoptr(vg_detector) trial = NULL;
+    return vg_within(path, vg_detector_new(*model, &trial));
+}
+
+vg_status vg_folder_init(const char *path, const vg_folder_options *options, const char *liveness) {
+    bool off = liveness && !strcmp(liveness, "off");
+    g_autoptr(vg_model) detector = NULL, projection = NULL;
+    if (liveness && !off)
+        VG_TRY(read_liveness(liveness, &detector));
+    VG_TRY(vg_first_projection(&projection));
+    g_autoptr(vg_keyring) keys = vg_keyring_generate();
+    g_auto(vg_new_folder) folder = {0};
+    VG_TRY(vg_folder_create(path, options, keys, &folder));
+
+    g_autoptr(vg_config) config = NULL;
+    VG_TRY(vg_folder_config(path, &config));
+    g_autoptr(vg_site) site = NULL;
+    VG_TRY(vg_site_open(config, config->store, VG_CREATE, &site));
+    g_auto(vg_work) work = {site, config->arena, VG_SYSTEM_CALLER};
+    int64_t holds;
+    VG_TRY(vg_founding_begin(&work, &holds));
+    if (holds)
+        return vg_fail(
+            VG_ALREADY_EXISTS,
+            "the store holds a site already, and nothing is ever overwritten: choose an empty database");
+    VG_TRY(vg_found_new(&work, projection, off ? PB_LIVENESS_MODE_OFF : PB_LIVENESS_MODE_ENFORCE, detector));
+    vg_own_credentials own;
+    VG_TRY(vg_own_credentials_issue(&work, &own));
+    VG_TRY(vg_own_credentials_write(config, &own));
+    VG_TRY(vg_work_commit(&work));
+    folder.keep = true;
+    return vg_ok();
+}
+
+vg_status vg_folder_for_client(const char *path, const char *address, const PbCredentials *credentials) {
+    VG_TRY(check_value(address));
+    g_auto(vg_new_folder) folder = {0};
+    VG_TRY(claim_folder(path, &folder));
+    g_autofree char *file = g_build_filename(path, VG_CONFIG_FILE, NULL);
+    g_autofree char *text = g_strdup_printf(
+        "[site]\nversion = 1\n\n[coordinator]\naddress = %s\n\n[client]\nidentity = tls/identity.pem\n",
+        address);
+    VG_TRY(write_text(file, text, 0600));
+    g_autoptr(vg_config) config = NULL;
+    VG_TRY(vg_config_read(file, &config));
+    VG_TRY(vg_credentials_write(credentials, config->client_identity, config->authorities));
+    folder.keep = true;
+    return vg_ok();
+}
+
+vg_status vg_folder_set_store(const vg_config *config, const char *store) {
+    VG_TRY(check_value(store));
+    g_autoptr(GBytes) file = NULL;
+    VG_TRY(vg_file_read(config->path, 16 << 20, &file));
+    g_autoptr(GRegex) setting = g_regex_new("^[ \\t]*store[ \\t]*[=:].*\\R?",
+                                            G_REGEX_MULTILINE | G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) section =
+        g_regex_new("\\[coordinator\\].*\\R\\K", G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+    g_autofree char *without =
+        g_regex_replace_literal(setting, g_bytes_get_data(file, NULL), -1, 0, "", 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    int end = 0;
+    if (!g_regex_match(section, without, 0, &match) || !g_match_info_fetch_pos(match, 0, NULL, &end))
+        return vg_fail(VG_FAILED_PRECONDITION, "%s has no [coordinator] section", config->path);
+    g_autofree char *text = g_strdup_printf("%.*sstore = %s\n%s", end, without, store, without + end);
+    return write_text(config->path, text, 0600);
+}
+
+vg_status vg_credentials_write(const PbCredentials *credentials, const char *identity,
+                               const char *authorities) {
+    g_autoptr(vg_arena) wiped = vg_arena_new();
+    if (authorities)
+        VG_TRY(write_text(authorities, credentials->authorities_pem, 0644));
+    return write_text(
+        identity, vg_arena_printf(wiped, "%s%s", credentials->certificate_pem, credentials->private_key_pem),
+        0600);
+}
+
+PbIssueCertificateRequest *vg_service_certificate(vg_arena *arena, const vg_config *config,
+                                                  vg_service_id service) {
+    PbIssueCertificateRequest *wanted = vg_new(arena, PbIssueCertificateRequest);
+    wanted->role = PB_ROLE_SERVICE;
+    wanted->name = (char *)vg_service_names[service];
+    wanted->days = VG_MOST_DAYS;
+    if (service != VG_COORDINATOR)
+        return wanted;
+    const char *address = config->services[service].address, *host;
+    int port;
+    if (!address || vg_split_address(arena, address, &host, &port).code != VG_OK)
+        host = "";
+    wanted->hosts = vg_split_list(
+        arena,
+        vg_arena_printf(arena, "localhost,127.0.0.1,::1,%s,%s,%s", g_get_host_name(), host, config->hosts),
+        &wanted->n_hosts);
+    return wanted;
+}
+
+vg_status vg_own_credentials_issue(vg_work *work, vg_own_credentials *own) {
+    for (int id = 0; id < VG_SERVICE_COUNT; id++)
+        VG_TRY(vg_certificate_issue(
+            work, vg_service_certificate(work->arena, work->site->config, (vg_service_id)id), 0,
+            &own->of[id]));
+    PbIssueCertificateRequest *administrator = vg_new(work->arena, PbIssueCertificateRequest);
+    administrator->role = PB_ROLE_ADMINISTRATOR;
+    administrator->name = "admin";
+    return vg_certificate_issue(work, administrator, 0, &own->of[VG_SERVICE_COUNT]);
+}
+
+vg_status vg_own_credentials_write(const vg_config *config, const vg_own_credentials *own) {
+    VG_TRY(vg_credentials_write(own->of[VG_SERVICE_COUNT], config->client_identity, config->authorities));
+    for (int id = 0; id < VG_SERVICE_COUNT; id++)
+        VG_TRY(vg_credentials_write(own->of[id], config->services[id].identity, NULL));
+    return vg_ok();
+}
