@@ -128,24 +128,40 @@ VG_INLINE patch_equations measure_patch(grid enrolled, const overlay *probe, int
     return (patch_equations){sum_of(xx), sum_of(xy), sum_of(yy), sum_of(along_x), sum_of(along_y)};
 }
 
-VG_INLINE void improve(grid enrolled, const overlay *probe, warp *map) {
-    float normal[UNKNOWNS][UNKNOWNS] = {0}, step[UNKNOWNS] = {0};
+/* The terms, padded to a whole vector. */
+typedef float term_row __attribute__((vector_size(8 * sizeof(float))));
+
+/* Sums the patches' equations into those for the warp's terms, x's and then y's. Fills the upper triangle. */
+VG_INLINE void gather_equations(grid enrolled, const overlay *probe, float normal[][UNKNOWNS], float *step) {
+    term_row xx[TERMS] = {0}, xy[TERMS] = {0}, yy[TERMS] = {0}, along_x = {0}, along_y = {0};
     for (int top = 0; top < VG_CODE_SIDE; top += PATCH_SIDE)
         for (int left = 0; left < VG_CODE_SIDE; left += PATCH_SIDE) {
             patch_equations patch = measure_patch(enrolled, probe, left, top);
             float x = from_centre(left + (PATCH_SIDE - 1) / 2.0f),
                   y = from_centre(top + (PATCH_SIDE - 1) / 2.0f);
-            float terms[TERMS] = {1, x, y, x * y, x * x - 1.0f / 3, y * y - 1.0f / 3};
+            term_row terms = {1, x, y, x * y, x * x - 1.0f / 3, y * y - 1.0f / 3};
+            along_x += patch.x * terms;
+            along_y += patch.y * terms;
             for (int i = 0; i < TERMS; i++) {
-                step[i] += terms[i] * patch.x;
-                step[TERMS + i] += terms[i] * patch.y;
-                for (int j = 0; j < TERMS; j++) {
-                    normal[i][j] += terms[i] * terms[j] * patch.xx;
-                    normal[i][TERMS + j] += terms[i] * terms[j] * patch.xy;
-                    normal[TERMS + i][TERMS + j] += terms[i] * terms[j] * patch.yy;
-                }
+                term_row products = terms[i] * terms;
+                xx[i] += patch.xx * products;
+                xy[i] += patch.xy * products;
+                yy[i] += patch.yy * products;
             }
         }
+    size_t size = TERMS * sizeof(float);
+    memcpy(step, &along_x, size);
+    memcpy(step + TERMS, &along_y, size);
+    for (int i = 0; i < TERMS; i++) {
+        memcpy(&normal[i][0], &xx[i], size);
+        memcpy(&normal[i][TERMS], &xy[i], size);
+        memcpy(&normal[TERMS + i][TERMS], &yy[i], size);
+    }
+}
+
+VG_INLINE void improve(grid enrolled, const overlay *probe, warp *map) {
+    float normal[UNKNOWNS][UNKNOWNS] = {0}, step[UNKNOWNS];
+    gather_equations(enrolled, probe, normal, step);
     float stiffness = STIFFNESS * (normal[0][0] + normal[TERMS][TERMS]) / 2;
     for (int i = AFFINE_TERMS; i < TERMS; i++) {
         normal[i][i] += stiffness;
