@@ -84,6 +84,10 @@ vg_status vg_palm_set_list(const char *folder, const char *pattern, vg_palm_set 
     g_array_set_clear_func(set->images, clear_image);
     g_autoptr(GHashTable) numbers = g_hash_table_new(g_str_hash, g_str_equal);
     listing list = {set, numbers};
+    g_autofree char *manifest = g_build_filename(folder, "recording.json", NULL);
+    g_autofree char *live = g_build_filename(folder, "live", NULL);
+    if (g_file_test(manifest, G_FILE_TEST_IS_REGULAR))
+        folder = live;
     g_autofree char *enrol = g_build_filename(folder, "enrol", NULL);
     g_autofree char *probe = g_build_filename(folder, "probe", NULL);
     if (!pattern && g_file_test(enrol, G_FILE_TEST_IS_DIR)) {

@@ -4,7 +4,8 @@
  *   SET/PALM/IMAGE
  *   SET/IMAGE, with a pattern that picks the palm out of each name
  *
- * In the last two, the earlier half of each palm's images, by name, is enrolled and the rest are probes. */
+ * In the last two, the earlier half of each palm's images, by name, is enrolled and the rest are probes.
+ * A recording (a folder with recording.json) stands for its live/ folder. */
 #pragma once
 
 #include "common/base/status.h"

@@ -88,6 +88,13 @@ def test_a_flat_folder_is_split_by_a_pattern(hands, tmp_path):
     assert '"0001r/0001r_940_03.png","0001r"' in (tmp_path / "s.csv").read_text()
 
 
+def test_a_recording_stands_for_its_live_folder(hands, tmp_path):
+    (tmp_path / "live").symlink_to(hands / "enrol")
+    (tmp_path / "recording.json").write_text("{}")
+    result = run_json("eval", "match", tmp_path, binary=OPTIMISED)
+    assert (result["palms"], result["probes"], result["false_rejects"]) == (3, 3, 0)
+
+
 def test_a_trained_model_recognises_other_palms(crowd, hands, tmp_path):
     model = tmp_path / "site.model"
     about = run_json("train", "projection", crowd, "--out", model)
