@@ -1,1 +1,1 @@
-vg_library(vg_shell USES vg_base ext::jansson PRIVATE ext::blas ext::sodium)
+vg_library(vg_shell USES vg_base ext::jansson PRIVATE ext::blas ext::crypto ext::sodium)

@@ -2,6 +2,7 @@
 
 #include <cblas.h>
 #include <locale.h>
+#include <openssl/crypto.h>
 #include <signal.h>
 #include <sodium.h>
 #include <stdarg.h>
@@ -90,6 +91,8 @@ vg_status vg_process_start(void) {
     setlocale(LC_CTYPE, "C.UTF-8");
     /* A write to a closed Redis connection would otherwise end the process. */
     signal(SIGPIPE, SIG_IGN);
+    /* gRPC's threads outlive main, so OpenSSL must not free its state at exit. */
+    OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, NULL);
     if (sodium_init() < 0)
         return vg_fail(VG_INTERNAL, "libsodium cannot start: the system has no source of randomness");
     if (openblas_get_parallel() != OPENBLAS_THREAD)

@@ -17,11 +17,7 @@ vg_status vg_channel_open(vg_channel_options options, vg_channel **channel) {
                        options.service);
     vg_transport_start();
     grpc_tls_credentials_options *tls;
-    vg_status status = vg_transport_tls(options.identity, options.authorities, &tls);
-    if (status.code != VG_OK) {
-        vg_transport_stop();
-        return status;
-    }
+    VG_TRY(vg_transport_tls(options.identity, options.authorities, &tls));
     g_autofree char *host = vg_service_host(options.service);
     grpc_arg arguments[] = {
         vg_text_argument(GRPC_SSL_TARGET_NAME_OVERRIDE_ARG, host),
@@ -52,7 +48,6 @@ void vg_channel_close(vg_channel *channel) {
     g_free(channel->service);
     g_free(channel->address);
     g_free(channel);
-    vg_transport_stop();
 }
 
 void vg_channel_interrupt(vg_channel *channel) {

@@ -75,7 +75,6 @@ static void destroy(vg_server *server) {
     g_hash_table_unref(server->methods);
     g_hash_table_unref(server->identities);
     g_free(server);
-    vg_transport_stop();
 }
 
 static void join(void *thread) {

@@ -6,18 +6,21 @@
 
 #include <grpc/byte_buffer_reader.h>
 #include <grpc/support/log.h>
+#include <pthread.h>
 
 static void log_for_grpc(gpr_log_func_args *entry) {
     vg_log(VG_LOG_WARNING, "gRPC: %s", entry->message);
 }
 
-void vg_transport_start(void) {
+static void start_once(void) {
+
     gpr_set_log_function(log_for_grpc);
     grpc_init();
 }
 
-void vg_transport_stop(void) {
-    grpc_shutdown_blocking();
+void vg_transport_start(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start_once);
 }
 
 vg_status vg_transport_tls(const char *identity, const char *authorities,

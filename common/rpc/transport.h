@@ -12,9 +12,9 @@ enum {
     VG_PUBLIC_MESSAGE_BYTES = 128 << 20
 };
 
-/* Each start is paired with a stop. */
+/* gRPC then stays up until the process ends: shutting it down waits up to 10 s for a poller that any large
+ * write leaves behind. */
 void vg_transport_start(void);
-void vg_transport_stop(void);
 
 /* Credentials that follow changes to the two files. The caller passes them on to gRPC, which frees them. */
 VG_MUST_USE vg_status vg_transport_tls(const char *identity, const char *authorities,
