@@ -57,7 +57,8 @@ static void add_distractors(vg_roster *known, size_t count) {
             for (int copy = 0; copy < DISTRACTOR_TEMPLATES; copy++)
                 vectors[copy][i] = (int8_t)CLAMP(value, -INT8_MAX, INT8_MAX);
         }
-        vg_index_put(known->index, known->palm_count + added, (const int8_t *)vectors, DISTRACTOR_TEMPLATES);
+        vg_index_put(known->index, known->palm_count + added, 0, (const int8_t *)vectors,
+                     DISTRACTOR_TEMPLATES);
         if (added % 4096 == 0 || added + 1 == count)
             vg_progress_report(vg_cli_progress(), "Adding distractors", added + 1, count);
     }

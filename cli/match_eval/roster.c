@@ -49,7 +49,7 @@ static vg_status enrol(vg_roster *roster, size_t index) {
     memcpy(palm->vectors + palm->count * VG_VECTOR_BYTES, vector, VG_VECTOR_BYTES);
     palm->captures[palm->count] = index;
     palm->templates[palm->count++] = capture->template_bytes;
-    vg_index_put(roster->index, capture->palm, palm->vectors, palm->count);
+    vg_index_put(roster->index, capture->palm, 0, palm->vectors, palm->count);
     return vg_ok();
 }
 
@@ -116,18 +116,16 @@ void vg_roster_clear(vg_roster *roster) {
     *roster = (vg_roster){0};
 }
 
-static bool is_searched(void *request, uint64_t palm) {
-    return palm != ((const vg_search_request *)request)->left_out;
-}
-
 vg_search_answer vg_roster_search(const vg_search_request *request, size_t palms_searched) {
     size_t most = vg_shortlist_size(palms_searched);
-    g_autofree uint64_t *palms = g_new(uint64_t, most);
-    size_t count =
-        vg_index_shortlist(request->index, request->query, is_searched, (void *)request, palms, most);
+    g_autofree uint64_t *palms = g_new(uint64_t, most + 1);
+    size_t count = vg_index_shortlist(request->index, request->query, NULL, palms, most + 1);
     vg_search_answer answer = {UINT64_MAX};
     double best = -INFINITY, second = -INFINITY;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0, scored = 0; i < count && scored < most; i++) {
+        if (palms[i] == request->left_out)
+            continue;
+        scored++;
         double score = request->score(request->context, palms[i]);
         second = fmax(second, fmin(score, best));
         if (score > best) {

@@ -16,10 +16,11 @@ enum {
 G_STATIC_ASSERT(sizeof(void *) == sizeof(int64_t));
 #define KEY_OF(id) GSIZE_TO_POINTER(id)
 
-/* The subjects who are in exactly the same groups. There are few, so a search counts its palms by them. */
+/* The subjects who are in exactly the same groups. There are few, so a search picks its palms by them. */
 typedef struct {
     char **groups;
     size_t palms;
+    uint32_t number; /* in the index */
 } cohort;
 
 typedef struct {
@@ -39,6 +40,7 @@ struct vg_gallery {
     bool complete; /* it has once reached the store's end in this epoch */
     vg_index *index;
     GHashTable *members, *owners, *cohorts; /* by subject, by palm, and by groups */
+    GArray *spare_numbers; /* of cohorts that are gone; with those in use they count up from 0 */
 };
 
 static void release_lock(pthread_rwlock_t **held) {
@@ -73,6 +75,7 @@ vg_gallery *vg_gallery_new(const vg_gallery_source *source, const char *model) {
         PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP,
         .index = vg_index_new(),
         .members = g_hash_table_new_full(NULL, NULL, NULL, free_member),
+        .spare_numbers = g_array_new(false, false, sizeof(uint32_t)),
         .owners = g_hash_table_new(NULL, NULL),
         .cohorts = g_hash_table_new_full(hash_groups, (GEqualFunc)g_strv_equal, NULL, free_cohort)};
     return gallery;
@@ -87,6 +90,7 @@ static void clear_gallery(void *pointer) {
     g_hash_table_unref(gallery->members);
     g_hash_table_unref(gallery->owners);
     g_hash_table_unref(gallery->cohorts);
+    g_array_unref(gallery->spare_numbers);
     vg_index_free(gallery->index);
     g_free(gallery->model);
 }
@@ -104,10 +108,27 @@ static void remove_member(vg_gallery *gallery, member *subject) {
         vg_index_remove(gallery->index, (uint64_t)subject->palms[i]);
         g_hash_table_remove(gallery->owners, KEY_OF(subject->palms[i]));
     }
-    if (subject->cohort && (subject->cohort->palms -= subject->palm_count) == 0)
+    if (subject->cohort && (subject->cohort->palms -= subject->palm_count) == 0) {
+        g_array_append_val(gallery->spare_numbers, subject->cohort->number);
         g_hash_table_remove(gallery->cohorts, subject->cohort->groups);
+    }
     vg_cache_forget(gallery->source->cache, subject->id);
     g_hash_table_remove(gallery->members, KEY_OF(subject->id));
+}
+
+static cohort *cohort_of(vg_gallery *gallery, char **groups) {
+    cohort *subjects = g_hash_table_lookup(gallery->cohorts, groups);
+    if (subjects)
+        return subjects;
+    subjects = g_new(cohort, 1);
+    *subjects = (cohort){g_strdupv(groups), .number = g_hash_table_size(gallery->cohorts)};
+    GArray *spare = gallery->spare_numbers;
+    if (spare->len) {
+        subjects->number = g_array_index(spare, uint32_t, spare->len - 1);
+        g_array_set_size(spare, spare->len - 1);
+    }
+    g_hash_table_insert(gallery->cohorts, subjects->groups, subjects);
+    return subjects;
 }
 
 /* One subject as the store now has it, opened and ready to apply. */
@@ -136,16 +157,12 @@ static void apply(vg_gallery *gallery, const change *update) {
         subject->palm_count = 0;
         return;
     }
-    if (!(subject->cohort = g_hash_table_lookup(gallery->cohorts, update->groups))) {
-        subject->cohort = g_new(cohort, 1);
-        *subject->cohort = (cohort){g_strdupv(update->groups)};
-        g_hash_table_insert(gallery->cohorts, subject->cohort->groups, subject->cohort);
-    }
+    subject->cohort = cohort_of(gallery, update->groups);
     subject->cohort->palms += subject->palm_count;
     for (size_t i = 0; i < subject->palm_count; i++) {
         vg_span vectors = update->vectors[i];
-        vg_index_put(gallery->index, (uint64_t)subject->palms[i], (const int8_t *)vectors.data,
-                     vectors.size / VG_VECTOR_BYTES);
+        vg_index_put(gallery->index, (uint64_t)subject->palms[i], subject->cohort->number,
+                     (const int8_t *)vectors.data, vectors.size / VG_VECTOR_BYTES);
         g_hash_table_insert(gallery->owners, KEY_OF(subject->palms[i]), subject);
     }
 }
@@ -301,26 +318,17 @@ vg_status vg_gallery_palms_of(vg_gallery *gallery, const PbRevision *needed, int
     return vg_ok();
 }
 
-typedef struct {
-    GHashTable *owners, *cohorts;
-} audience;
-
-static bool in_audience(void *context, uint64_t palm) {
-    const audience *allowed = context;
-    return g_hash_table_contains(
-        allowed->cohorts, ((const member *)g_hash_table_lookup(allowed->owners, KEY_OF(palm)))->cohort);
-}
-
-/* Adds the cohorts that share a group with the list to `found`, and returns how many palms they have. */
-static size_t find_cohorts(vg_gallery *gallery, char *const *groups, size_t group_count, GHashTable *found) {
+/* Marks the cohorts that share a group with the list in `found`, and returns how many palms they have. */
+static size_t find_cohorts(vg_gallery *gallery, char *const *groups, size_t group_count, bool *found) {
     size_t palms = 0;
     GHashTableIter each;
     g_hash_table_iter_init(&each, gallery->cohorts);
     for (cohort *subjects; g_hash_table_iter_next(&each, NULL, (void **)&subjects);)
-        for (size_t i = 0; i < group_count; i++)
-            if (g_strv_contains((const char *const *)subjects->groups, groups[i]) &&
-                g_hash_table_add(found, subjects))
+        for (size_t i = 0; i < group_count && !found[subjects->number]; i++)
+            if (g_strv_contains((const char *const *)subjects->groups, groups[i])) {
+                found[subjects->number] = true;
                 palms += subjects->palms;
+            }
     return palms;
 }
 
@@ -329,15 +337,14 @@ vg_status vg_gallery_shortlist(vg_gallery *gallery, const PbRevision *needed, co
                                vg_palm_list *palms) {
     HELD lock = NULL;
     VG_TRY(lock_at(gallery, needed, &lock));
-    g_autoptr(GHashTable) cohorts = g_hash_table_new(NULL, NULL);
+    bool *cohorts =
+        vg_arena_array(arena, bool, g_hash_table_size(gallery->cohorts) + gallery->spare_numbers->len);
     size_t searched =
         group_count ? find_cohorts(gallery, groups, group_count, cohorts) : vg_index_size(gallery->index);
-    size_t most = MIN(searched, vg_shortlist_size(searched));
+    size_t most = vg_shortlist_size(searched);
     uint64_t *ids = vg_arena_array(arena, uint64_t, most);
-    audience allowed = {gallery->owners, cohorts};
-    size_t count = most ? vg_index_shortlist(gallery->index, query, group_count ? in_audience : NULL,
-                                             &allowed, ids, most)
-                        : 0;
+    size_t count = vg_index_shortlist(gallery->index, query,
+                                      searched < vg_index_size(gallery->index) ? cohorts : NULL, ids, most);
     *palms = (vg_palm_list){vg_arena_array(arena, vg_palm_handle, count), count, searched};
     for (size_t i = 0; i < count; i++) {
         const member *subject = g_hash_table_lookup(gallery->owners, KEY_OF(ids[i]));

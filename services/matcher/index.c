@@ -30,6 +30,7 @@ typedef struct {
 typedef struct {
     int8_t rows[PAGE_ROWS][VG_VECTOR_BYTES];
     uint64_t palms[PAGE_ROWS];
+    uint32_t cohorts[PAGE_ROWS];
     detail *details[PAGE_ROWS];
 } page;
 
@@ -48,8 +49,6 @@ typedef struct {
 typedef struct {
     candidate *best;
     size_t count, most;
-    bool (*allowed)(void *context, uint64_t palm);
-    void *context;
 } shortlist;
 
 /* The closeness that a row needs to go on to the second step, and to the third. */
@@ -86,6 +85,10 @@ static detail **detail_at(const vg_index *index, size_t place) {
     return &((page *)index->pages->pdata[place / PAGE_ROWS])->details[place % PAGE_ROWS];
 }
 
+static uint32_t *cohort_at(const vg_index *index, size_t place) {
+    return &((page *)index->pages->pdata[place / PAGE_ROWS])->cohorts[place % PAGE_ROWS];
+}
+
 void vg_index_free(vg_index *index) {
     if (!index)
         return;
@@ -108,7 +111,7 @@ static void settle(vg_index *index, uint64_t palm, size_t place) {
     g_hash_table_insert(index->places, palm_at(index, place), GSIZE_TO_POINTER(place));
 }
 
-void vg_index_put(vg_index *index, uint64_t palm, const int8_t *vectors, size_t count) {
+void vg_index_put(vg_index *index, uint64_t palm, uint32_t cohort, const int8_t *vectors, size_t count) {
     size_t place;
     if (find(index, palm, &place)) {
         free_detail(*detail_at(index, place));
@@ -118,6 +121,7 @@ void vg_index_put(vg_index *index, uint64_t palm, const int8_t *vectors, size_t 
             g_ptr_array_add(index->pages, g_aligned_alloc(1, sizeof(page), CACHE_LINE));
         settle(index, palm, place);
     }
+    *cohort_at(index, place) = cohort;
     vg_scan_row(vectors, count, row_at(index, place));
     detail *templates = *detail_at(index, place) = g_malloc(sizeof(detail) + count * VG_VECTOR_BYTES);
     templates->count = count;
@@ -136,6 +140,7 @@ void vg_index_remove(vg_index *index, uint64_t palm) {
         g_hash_table_remove(index->places, palm_at(index, last));
         settle(index, *palm_at(index, last), place);
         *detail_at(index, place) = *detail_at(index, last);
+        *cohort_at(index, place) = *cohort_at(index, last);
         memcpy(row_at(index, place), row_at(index, last), VG_VECTOR_BYTES);
     }
     explicit_bzero(row_at(index, last), VG_VECTOR_BYTES);
@@ -154,8 +159,6 @@ size_t vg_shortlist_size(size_t palms_searched) {
 static void offer(shortlist *list, candidate offered) {
     if (list->count == list->most && offered.closeness <= list->best[list->count - 1].closeness)
         return;
-    if (list->allowed && !list->allowed(list->context, offered.palm))
-        return;
     size_t at = list->count < list->most ? list->count++ : list->count - 1;
     for (; at > 0 && list->best[at - 1].closeness < offered.closeness; at--)
         list->best[at] = list->best[at - 1];
@@ -167,47 +170,56 @@ static int descending(const void *a, const void *b) {
     return (left < right) - (left > right);
 }
 
+/* The places of the palms that a search is among. */
+typedef struct {
+    const vg_index *index;
+    uint32_t *places;
+    size_t count;
+} audience;
+
 /* The closeness, rough or in every pose, that about `wanted` rows reach, judged from an even sample. */
-static int32_t find_gate(const vg_index *index, const vg_scan_query *query, bool rough, size_t wanted) {
-    if (index->size <= MAX(wanted, SAMPLE_ROWS))
+static int32_t find_gate(audience among, const vg_scan_query *query, bool rough, size_t wanted) {
+    if (among.count <= MAX(wanted, SAMPLE_ROWS))
         return INT32_MIN;
     int32_t sample[SAMPLE_ROWS];
     for (size_t i = 0; i < SAMPLE_ROWS; i++) {
-        const int8_t *row = row_at(index, i * index->size / SAMPLE_ROWS);
+        const int8_t *row = row_at(among.index, among.places[i * among.count / SAMPLE_ROWS]);
         sample[i] = rough ? vg_scan_rough(query, row) : vg_scan_best(query, row, 1);
     }
     qsort(sample, SAMPLE_ROWS, sizeof *sample, descending);
     /* Never among the very closest: the probe's own palm may be in the sample, and must not set the gate. */
-    return sample[MAX(SAMPLE_ROWS * wanted / index->size, 4)];
+    return sample[MAX(SAMPLE_ROWS * wanted / among.count, 4)];
 }
 
-VG_HOT static void scan_page(const page *rows, size_t count, const vg_scan_query *query, gates needed,
-                             shortlist *list) {
-    for (size_t i = 0; i < count; i++) {
-        const int8_t *ahead = rows->rows[MIN(i + PREFETCH_ROWS, count - 1)];
+VG_HOT static void scan(audience among, const vg_scan_query *query, gates needed, shortlist *list) {
+    for (size_t i = 0; i < among.count; i++) {
+        const int8_t *ahead = row_at(among.index, among.places[MIN(i + PREFETCH_ROWS, among.count - 1)]);
         __builtin_prefetch(ahead);
         __builtin_prefetch(ahead + CACHE_LINE);
-        if (vg_scan_rough(query, rows->rows[i]) < needed.second ||
-            vg_scan_best(query, rows->rows[i], 1) < needed.third)
+        const int8_t *row = row_at(among.index, among.places[i]);
+        if (vg_scan_rough(query, row) < needed.second || vg_scan_best(query, row, 1) < needed.third)
             continue;
-        const detail *templates = rows->details[i];
+        const detail *templates = *detail_at(among.index, among.places[i]);
         int32_t closeness = vg_scan_best(query, templates->rows[0], templates->count);
-        offer(list, (candidate){closeness, rows->palms[i]});
+        offer(list, (candidate){closeness, *palm_at(among.index, among.places[i])});
     }
 }
 
-size_t vg_index_shortlist(const vg_index *index, const vg_scan_query *query,
-                          bool (*allowed)(void *context, uint64_t palm), void *context, uint64_t *palms,
-                          size_t most) {
+size_t vg_index_shortlist(const vg_index *index, const vg_scan_query *query, const bool *searched,
+                          uint64_t *palms, size_t most) {
     if (most == 0)
         return 0;
+    g_autofree uint32_t *places = g_new(uint32_t, index->size);
+    audience among = {index, places};
+    for (size_t place = 0; place < index->size; place++) {
+        places[among.count] = place;
+        among.count += !searched || searched[*cohort_at(index, place)];
+    }
     g_autofree candidate *best = g_new(candidate, most);
-    shortlist list = {best, 0, most, allowed, context};
-    gates needed = {find_gate(index, query, true, MAX(SECOND_STEP_ROWS, 8 * most)),
-                    find_gate(index, query, false, MAX(THIRD_STEP_ROWS, 2 * most))};
-    for (size_t first = 0; first < index->size; first += PAGE_ROWS)
-        scan_page(index->pages->pdata[first / PAGE_ROWS], MIN(index->size - first, PAGE_ROWS), query, needed,
-                  &list);
+    shortlist list = {best, 0, most};
+    gates needed = {find_gate(among, query, true, MAX(SECOND_STEP_ROWS, 8 * most)),
+                    find_gate(among, query, false, MAX(THIRD_STEP_ROWS, 2 * most))};
+    scan(among, query, needed, &list);
     for (size_t i = 0; i < list.count; i++)
         palms[i] = best[i].palm;
     return list.count;

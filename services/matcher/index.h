@@ -11,8 +11,9 @@ vg_index *vg_index_new(void);
 void vg_index_free(vg_index *index);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(vg_index, vg_index_free)
 
-/* Adds or replaces a palm in constant time. `vectors` is its `count` template vectors, one after another. */
-void vg_index_put(vg_index *index, uint64_t palm, const int8_t *vectors, size_t count);
+/* Adds or replaces a palm in constant time. `vectors` is its `count` template vectors, one after another.
+ * `cohort` is a small number of the caller's, by which a search picks its palms. */
+void vg_index_put(vg_index *index, uint64_t palm, uint32_t cohort, const int8_t *vectors, size_t count);
 
 /* Removes and wipes a palm in constant time. An absent one is fine. */
 void vg_index_remove(vg_index *index, uint64_t palm);
@@ -22,9 +23,7 @@ size_t vg_index_size(const vg_index *index);
 /* How many candidates to settle by vein code. */
 size_t vg_shortlist_size(size_t palms_searched);
 
-/* Writes at most `most` palms, best first, and returns how many. `allowed` may be NULL; it is asked only
- * about palms that would enter the list. In a large gallery the least alike palms are dropped before it is
- * asked, so the list may come back short. */
-size_t vg_index_shortlist(const vg_index *index, const vg_scan_query *query,
-                          bool (*allowed)(void *context, uint64_t palm), void *context, uint64_t *palms,
-                          size_t most);
+/* Writes at most `most` palms, best first, and returns how many. `searched` has an entry for every cohort in
+ * the index, or is NULL for all. The palms of other cohorts have no effect on the list. */
+size_t vg_index_shortlist(const vg_index *index, const vg_scan_query *query, const bool *searched,
+                          uint64_t *palms, size_t most);

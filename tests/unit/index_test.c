@@ -25,13 +25,13 @@ static vg_scan_query query_for(uint64_t seed) {
 
 static void put(vg_index *index, uint64_t palm, uint64_t seed) {
     vector made = vector_for(seed);
-    vg_index_put(index, palm, made.values, 1);
+    vg_index_put(index, palm, 0, made.values, 1);
 }
 
 static uint64_t closest(const vg_index *index, uint64_t seed) {
     vg_scan_query query = query_for(seed);
     uint64_t palm = UINT64_MAX;
-    vg_index_shortlist(index, &query, NULL, NULL, &palm, 1);
+    vg_index_shortlist(index, &query, NULL, &palm, 1);
     return palm;
 }
 
@@ -63,8 +63,8 @@ TEST(any_changes_leave_the_order_that_brute_force_gives) {
         vg_scan_query query = query_for(change / 2);
         uint64_t all[PALMS], few[5];
         assert_int_equal(vg_index_size(index), present);
-        assert_int_equal(vg_index_shortlist(index, &query, NULL, NULL, all, PALMS), present);
-        assert_int_equal(vg_index_shortlist(index, &query, NULL, NULL, few, 5), MIN(present, 5));
+        assert_int_equal(vg_index_shortlist(index, &query, NULL, all, PALMS), present);
+        assert_int_equal(vg_index_shortlist(index, &query, NULL, few, 5), MIN(present, 5));
         assert_memory_equal(all, few, MIN(present, 5) * sizeof *few);
         for (size_t i = 0; i < present; i++) {
             assert_true(seeds[all[i]]);
@@ -80,12 +80,8 @@ TEST(a_palm_is_found_by_a_template_unlike_its_others) {
     vector templates[8];
     for (int i = 0; i < 8; i++)
         templates[i] = vector_for(i ? 1000 : 1001);
-    vg_index_put(index, 777, (const int8_t *)templates, 8);
+    vg_index_put(index, 777, 0, (const int8_t *)templates, 8);
     assert_int_equal(closest(index, 1001), 777);
-}
-
-static bool is_odd(G_GNUC_UNUSED void *context, uint64_t palm) {
-    return palm % 2;
 }
 
 TEST(a_large_gallery_is_narrowed_without_losing_the_palm) {
@@ -100,12 +96,30 @@ TEST(a_large_gallery_is_narrowed_without_losing_the_palm) {
     for (size_t i = 0; i < G_N_ELEMENTS(sought); i++)
         assert_int_equal(closest(index, sought[i]), sought[i]);
     assert_int_not_equal(closest(index, 5), 5);
+}
 
-    vg_scan_query query = query_for(8);
-    uint64_t palms[20];
-    assert_int_equal(vg_index_shortlist(index, &query, is_odd, NULL, palms, 20), 20);
-    for (int i = 0; i < 20; i++)
-        assert_true(palms[i] % 2);
+TEST(a_few_cohorts_are_searched_as_if_they_were_alone) {
+    enum {
+        PALMS = 20000,
+        COHORTS = 500,
+        LISTED = 16
+    };
+    const bool searched[COHORTS] = {[3] = true, [499] = true};
+    g_autoptr(vg_index) everyone = vg_index_new(), alone = vg_index_new();
+    for (uint64_t palm = 0; palm < PALMS; palm++) {
+        vector made = vector_for(palm);
+        vg_index_put(everyone, palm, palm % COHORTS, made.values, 1);
+        if (searched[palm % COHORTS])
+            put(alone, palm, palm);
+    }
+    vg_index_remove(everyone, 0); /* the last palm, which is searched, takes its place */
+    for (uint64_t seed = PALMS - 3; seed < PALMS + 3; seed++) {
+        vg_scan_query query = query_for(seed);
+        uint64_t found[LISTED], expected[LISTED];
+        assert_int_equal(vg_index_shortlist(everyone, &query, searched, found, LISTED), LISTED);
+        assert_int_equal(vg_index_shortlist(alone, &query, NULL, expected, LISTED), LISTED);
+        assert_memory_equal(found, expected, sizeof found);
+    }
 }
 
 TEST(an_empty_gallery_or_list_gives_nobody) {
@@ -114,7 +128,7 @@ TEST(an_empty_gallery_or_list_gives_nobody) {
     assert_true(closest(index, 1) == UINT64_MAX);
     put(index, 1, 1);
     vg_scan_query query = query_for(1);
-    assert_int_equal(vg_index_shortlist(index, &query, NULL, NULL, NULL, 0), 0);
+    assert_int_equal(vg_index_shortlist(index, &query, NULL, NULL, 0), 0);
     assert_int_equal(vg_shortlist_size(0), 0);
     assert_int_equal(vg_shortlist_size(3), 3);
     assert_in_range(vg_shortlist_size(1000000), 17, 100);
@@ -125,6 +139,7 @@ int main(void) {
         cmocka_unit_test(any_changes_leave_the_order_that_brute_force_gives),
         cmocka_unit_test(a_palm_is_found_by_a_template_unlike_its_others),
         cmocka_unit_test(a_large_gallery_is_narrowed_without_losing_the_palm),
+        cmocka_unit_test(a_few_cohorts_are_searched_as_if_they_were_alone),
         cmocka_unit_test(an_empty_gallery_or_list_gives_nobody),
     };
     return cmocka_run_group_tests(tests, vg_test_start, NULL);
