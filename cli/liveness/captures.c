@@ -4,18 +4,23 @@
 #include "services/liveness/foreground.h"
 #include "services/preprocess/palm.h"
 
-vg_image vg_capture_evidence(vg_view frame, vg_modality modality) {
-    if (modality == VG_MODALITY_FINGERPRINT)
-        return vg_image_copy(frame);
+static vg_image cut_palm(vg_view frame) {
     vg_palm palm;
     vg_palm_find(frame, VG_ROI_DEFAULT, &palm);
     return palm.advice == VG_ADVICE_NONE ? vg_palm_texture(frame, &palm) : (vg_image){0};
 }
 
+vg_image vg_capture_evidence(vg_view frame, vg_modality modality) {
+    vg_image evidence = modality == VG_MODALITY_PALM ? cut_palm(frame) : vg_image_copy(frame);
+    g_auto(vg_foreground) foreground = {0};
+    if (!vg_foreground_find(vg_image_view(&evidence), modality, &(vg_design){.grid = 1}, &foreground))
+        vg_image_clear(&evidence);
+    return evidence;
+}
+
 static bool shows(vg_view frame, vg_modality modality) {
     g_auto(vg_image) evidence = vg_capture_evidence(frame, modality);
-    g_auto(vg_foreground) foreground = {0};
-    return vg_foreground_find(vg_image_view(&evidence), modality, &(vg_design){.grid = 1}, &foreground);
+    return evidence.pixels;
 }
 
 vg_status vg_capture_modality(const char *name, const vg_recordings *recordings, vg_modality *modality) {

@@ -5,7 +5,8 @@
 #include "common/spoof/spoof.h"
 #include "services/liveness/design.h"
 
-/* A palm's texture, or a copy of a fingerprint. It has no pixels if no palm is found. The caller clears it.
+/* A palm's texture, or a copy of a fingerprint. It has no pixels if there is too little of either to judge.
+ * The caller clears it.
  */
 vg_image vg_capture_evidence(vg_view frame, vg_modality modality);
 

@@ -29,9 +29,10 @@ char *vg_liveness_summary(const vg_model *model) {
         g_string_append(
             text,
             "\nThat is too weak for a door: check the folders, record more, or use the default preset.");
-    if (number_of(about, "images_without_palm") > 0)
-        g_string_append_printf(text, "\nNo palm was found in %.0f training images, which were left out.",
-                               number_of(about, "images_without_palm"));
+    if (number_of(about, "images_left_out") > 0)
+        g_string_append_printf(
+            text, "\nTraining images left out, for showing too little of a hand or finger: %.0f.",
+            number_of(about, "images_left_out"));
     if (json_is_true(json_object_get(about, "simulated")))
         g_string_append(text, "\nIt was trained on simulated attacks, which prove nothing about real ones: "
                               "see docs/collecting-attacks.md.");

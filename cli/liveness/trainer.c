@@ -171,7 +171,7 @@ static json_t *describe_recordings(const loading *work, const char *sensor) {
         add_once(attacks, vg_spoof_name(work->simulated.kinds[i]));
     return json_pack("{ss so sb sI sI sI}", "sensor", sensor ? sensor : "", "attacks", attacks, "simulated",
                      simulated, "live_images", counts[true], "attack_images", counts[false],
-                     "images_without_palm", files - counts[true] - counts[false]);
+                     "images_left_out", files - counts[true] - counts[false]);
 }
 
 vg_status vg_liveness_train_folder(const char *folder, const vg_liveness_options *options,
@@ -190,9 +190,8 @@ vg_status vg_liveness_train_folder(const char *folder, const vg_liveness_options
         if (work.images[i].pixels)
             samples[count++] = sample_at(&work, i);
     if (!count)
-        return vg_fail(
-            VG_INVALID_ARGUMENT,
-            "no palm is found in any image: record whole, open hands, or pass --modality fingerprint");
+        return vg_fail(VG_INVALID_ARGUMENT, "no image shows a %s: check the images, and --modality",
+                       vg_modality_name(work.settings.modality));
     json_auto_t *about = describe_recordings(&work, options->sensor);
     return vg_liveness_train(samples, count, &work.settings, about, progress, model_file);
 }

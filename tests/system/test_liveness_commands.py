@@ -104,14 +104,16 @@ def test_bad_folders_name_the_cause(tmp_path):
     assert "only one class" in training(write_prints(tmp_path / "a", spoof=()))
     assert "no live images" in training(write_prints(tmp_path / "b", live=None))
     folder = write_prints(tmp_path / "c")
-    assert "no palm is found" in training(folder, "--modality", "palm")
+    assert "no image shows a palm" in training(folder, "--modality", "palm")
     odd = folder / "spoof/glue/009_0.png"
     odd.write_bytes(b"not an image")
     assert str(odd) in training(folder)
     cv2.imwrite(str(odd), draw_print(0, True, (90, 90)))
     assert f"{odd} is 90x90" in training(folder)
     assert not (tmp_path / "m").exists()
-    assert run_json("train", "liveness", folder, "--out", tmp_path / "m", "--any-size", *SMALL)["width"] == 0
+    cv2.imwrite(str(folder / "live/blank.png"), np.zeros((9, 9), np.uint8))
+    about = run_json("train", "liveness", folder, "--out", tmp_path / "m", "--any-size", *SMALL)
+    assert (about["width"], about["images_left_out"]) == (0, 1)
     for path in (folder / "live").iterdir():
         cv2.imwrite(str(path), np.zeros((80, 72), np.uint8))
     assert "--modality" in training(folder)
