@@ -22,7 +22,7 @@ static const double CLEAR_GAIN = 0.05;
 
 /* The time allowed for one image's branches, in nanoseconds. A palm is judged while someone waits at a door.
  */
-static const double BUDGETS[] = {[VG_MODALITY_PALM] = 0.6e6, [VG_MODALITY_FINGERPRINT] = 6e6};
+static const double BUDGETS[] = {[VG_MODALITY_PALM] = 0.5e6, [VG_MODALITY_FINGERPRINT] = 6e6};
 
 typedef struct {
     float shares[MOST]; /* of each branch; 0 leaves it out */
