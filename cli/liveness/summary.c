@@ -29,6 +29,10 @@ char *vg_liveness_summary(const vg_model *model) {
         g_string_append(
             text,
             "\nThat is too weak for a door: check the folders, record more, or use the default preset.");
+    if (number_of(about, "live_images") < 30)
+        g_string_append(
+            text,
+            "\nSo few live images cannot show how hands vary: record 30 or more, of ten people at least.");
     if (number_of(about, "images_left_out") > 0)
         g_string_append_printf(
             text, "\nTraining images left out, for showing too little of a hand or finger: %.0f.",

@@ -54,7 +54,7 @@ vg_status vg_trials_run(vg_trials *trials, const char *folder, const char *kinds
     VG_TRY(vg_recordings_list(folder, kinds, &trials->recordings));
     vg_spoof_kinds made = {0};
     if (!recordings->has_attacks && vg_detector_modality(trials->detector) == VG_MODALITY_FINGERPRINT)
-        return vg_no_fake_fingers(folder);
+        return vg_within("the model is for fingerprints", vg_no_fake_fingers(folder));
     if (!recordings->has_attacks)
         VG_TRY(vg_spoof_kinds_named(kinds, &made));
     trials->all = g_new(vg_trial, recordings->files->len * (1 + made.count));

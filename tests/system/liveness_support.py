@@ -1,5 +1,6 @@
 """Made-up fingerprints, links to parts of the real sets, and a reader of model files."""
 import json
+import os
 import struct
 
 import cv2
@@ -8,6 +9,8 @@ import numpy as np
 from harness import DATA
 
 PRINTS = DATA / "livdet-biometrika"
+# OpenBLAS's idle threads would spin at the start of each of these many short runs.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 
 def draw_print(seed, fake, size=(72, 80)):

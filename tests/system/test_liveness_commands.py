@@ -136,6 +136,10 @@ def test_wrong_models_name_the_cause(prints, model, tmp_path):
     assert "--model" in refusal("eval", "liveness", prints)
 
 
+def test_a_fingerprint_model_is_named_when_given_palms(model, palms):
+    assert "the model is for fingerprints" in refusal("eval", "liveness", palms / "seen", "--model", model)
+
+
 def test_bench_times_verdicts(prints, model):
     result = run_json("bench", "liveness", prints, "--model", model)
     assert 0 < result["p50_ms"] <= result["p99_ms"] and result["per_second"] > 0 and result["verdicts"] == 200
@@ -144,7 +148,7 @@ def test_bench_times_verdicts(prints, model):
 def test_live_palms_alone_train_on_simulated_attacks_and_say_so(palms):
     done = run("train", "liveness", palms / "seen", "--out", palms / "m", "--attacks", "laser,screen", *SMALL)
     about, _ = read_model(palms / "m")
-    assert "simulated" in done.stdout
+    assert "simulated" in done.stdout and "So few live images" in done.stdout
     assert (about["modality"], about["simulated"], about["attacks"]) == ("palm", True, ["laser", "screen"])
     result = run_json("eval", "liveness", palms / "unseen", "--model", palms / "m", "--attacks", "laser")
     assert result["simulated"] and result["attacks"]["judged"] >= 8 and result["ace_pct"] == 0
