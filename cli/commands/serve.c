@@ -3,6 +3,8 @@
 #include "cli/site/folder.h"
 #include "cli/site/supervisor.h"
 #include "common/log/log.h"
+#include "common/metrics/metrics.h"
+#include "common/metrics/monitor.h"
 #include "services/capture/service.h"
 #include "services/coordinator/service.h"
 #include "services/feature/service.h"
@@ -24,10 +26,44 @@ static void say_ready(const vg_cli *cli) {
 static void prepare_process(void) {
     /* A core dump would hold keys and palms. */
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    /* A write past a file size limit then fails as one to a full disk does. */
+    signal(SIGXFSZ, SIG_IGN);
     /* By default each frame's memory would go back to the kernel, and be faulted in again for the next. */
     mallopt(M_MMAP_THRESHOLD, 8 << 20);
     mallopt(M_TRIM_THRESHOLD, 16 << 20);
     mallopt(M_ARENA_MAX, (int)vg_processor_count());
+}
+
+/* The file is read at each scrape, since it may be replaced while the service runs. */
+static void record_expiry(const void *identity_path) {
+    vg_identity identity;
+    bool usable = vg_identity_check_file(identity_path, &identity).code == VG_OK;
+    vg_record(VG_METRIC_OWN_EXPIRY, usable ? (double)identity.expires_us / G_USEC_PER_SEC : 0);
+}
+
+static vg_status serve_until_stopped(const vg_cli *cli, const vg_config *config, vg_service_id id) {
+    const vg_service_config *settings = &config->services[id];
+    sigset_t stop = vg_hold_stop_signals();
+    prepare_process();
+    vg_log_start(vg_service_names[id]);
+    g_autoptr(vg_monitor) monitor = NULL;
+    if (*settings->monitor)
+        VG_TRY(vg_monitor_start(vg_service_names[id], settings->monitor, record_expiry, settings->identity,
+                                &monitor));
+    vg_server *server;
+    VG_TRY(vg_server_start(config, id, SERVICES[id], &server));
+    vg_monitor_set_ready(monitor, true);
+    say_ready(cli);
+
+    int signal_number;
+    sigwait(&stop, &signal_number);
+    vg_monitor_set_ready(monitor, false);
+    /* Calls keep coming until DNS and load balancers have caught up. A second signal cuts the wait short. */
+    gint64 delay_us = (gint64)(settings->drain_delay_seconds * G_USEC_PER_SEC);
+    sigtimedwait(&stop, NULL,
+                 &(struct timespec){delay_us / G_USEC_PER_SEC, delay_us % G_USEC_PER_SEC * 1000});
+    vg_server_stop(server);
+    return vg_ok();
 }
 
 static vg_status serve(vg_cli *cli) {
@@ -44,17 +80,7 @@ static vg_status serve(vg_cli *cli) {
         return vg_cli_misuse(cli, "--config is missing");
     g_autoptr(vg_config) config = NULL;
     VG_TRY(vg_config_read(path, &config));
-
-    sigset_t stop = vg_hold_stop_signals();
-    prepare_process();
-    vg_log_start(vg_service_names[id]);
-    vg_server *server;
-    VG_TRY(vg_server_start(config, (vg_service_id)id, SERVICES[id], &server));
-    say_ready(cli);
-    int signal_number;
-    sigwait(&stop, &signal_number);
-    vg_server_stop(server);
-    return vg_ok();
+    return serve_until_stopped(cli, config, (vg_service_id)id);
 }
 
 static vg_status up(vg_cli *cli) {

@@ -17,6 +17,7 @@ void vg_sandbox_clear(vg_sandbox *sandbox) {
 
 vg_status vg_sandbox_create(vg_sandbox *sandbox) {
     vg_hold_stop_signals();
+    vg_config_ignore_environment();
     g_autoptr(GError) error = NULL;
     sandbox->folder = g_dir_make_tmp("veingate-XXXXXX", &error);
     return sandbox->folder ? vg_ok() : vg_fail(VG_FAILED_PRECONDITION, "%s", error->message);

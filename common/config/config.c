@@ -8,6 +8,8 @@
 const char *const vg_service_names[VG_SERVICE_COUNT] = {"capture", "preprocess", "liveness",
                                                         "feature", "matcher",    "coordinator"};
 
+#define VARIABLE_PREFIX "VEINGATE__"
+
 typedef enum {
     TEXT,
     PATH,
@@ -42,6 +44,7 @@ static const setting SITE_SETTINGS[] = {
     {"lockout", "attempts", WHOLE, offsetof(vg_config, lockout_attempts), "5", 0, 1000},
     {"lockout", "seconds", WHOLE, offsetof(vg_config, lockout_seconds), "30", 1, 3600},
     {"events", "retention_days", REAL, offsetof(vg_config, retention_days), "730", 0, 36500},
+    {"log", "calls", TEXT, offsetof(vg_config, logged_calls), "traced"},
     {0},
 };
 
@@ -52,6 +55,8 @@ static const setting SERVICE_SETTINGS[] = {
     {NULL, "identity", PATH, offsetof(vg_service_config, identity)},
     {NULL, "threads", WHOLE, offsetof(vg_service_config, threads), "0", 0, 128},
     {NULL, "queue", WHOLE, offsetof(vg_service_config, queue), "128", 0, 100000},
+    {NULL, "monitor", TEXT, offsetof(vg_service_config, monitor), ""},
+    {NULL, "drain_delay_seconds", REAL, offsetof(vg_service_config, drain_delay_seconds), "0", 0, 600},
     {0},
 };
 
@@ -122,10 +127,7 @@ static vg_status take_device_key(vg_config *config, const char *name, const char
     return vg_ok();
 }
 
-static vg_status take_key(reading *state, const char *section, const char *key, const char *value) {
-    vg_config *config = state->config;
-    if (!g_hash_table_add(state->seen, g_strconcat(section, "]", key, NULL)))
-        return vg_fail(VG_INVALID_ARGUMENT, "[%s] has %s twice", section, key);
+static vg_status take_key(vg_config *config, const char *section, const char *key, const char *value) {
     if (g_str_has_prefix(section, "device "))
         return take_device_key(config, section + strlen("device "), key, value);
     for (const setting *what = SITE_SETTINGS; what->key; what++)
@@ -142,8 +144,50 @@ static vg_status take_key(reading *state, const char *section, const char *key, 
 static int on_key(void *context, const char *section, const char *key, const char *value) {
     reading *state = context;
     g_autofree char *small_section = g_ascii_strdown(section, -1), *small_key = g_ascii_strdown(key, -1);
-    state->failure = take_key(state, small_section, small_key, value);
+    if (g_hash_table_add(state->seen, g_strconcat(small_section, "]", small_key, NULL)))
+        state->failure = take_key(state->config, small_section, small_key, value);
+    else
+        state->failure = vg_fail(VG_INVALID_ARGUMENT, "[%s] has %s twice", small_section, small_key);
     return state->failure.code == VG_OK;
+}
+
+/* A shell allows no hyphen in a variable, so DEVICE_FRONT_DOOR also stands for the file's [device
+ * front-door]. */
+static const char *device_section(vg_config *config, const char *name) {
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, config->devices);
+    for (const char *known; !g_hash_table_contains(config->devices, name) &&
+                            g_hash_table_iter_next(&each, (void **)&known, NULL);) {
+        g_autofree char *spelt = g_strdelimit(g_strdup(known), "-", '_');
+        name = strcmp(spelt, name) ? name : known;
+    }
+    return vg_arena_printf(config->arena, "device %s", name);
+}
+
+static vg_status take_variable(vg_config *config, const char *variable) {
+    g_autofree char *section = g_ascii_strdown(variable + strlen(VARIABLE_PREFIX), -1);
+    char *divider = g_strrstr(section, "__");
+    if (!divider)
+        return vg_fail(VG_INVALID_ARGUMENT, "a setting's variable is named " VARIABLE_PREFIX "SECTION__KEY");
+    *divider = '\0';
+    bool device = g_str_has_prefix(section, "device_");
+    return take_key(config, device ? device_section(config, section + strlen("device_")) : section,
+                    divider + 2, g_getenv(variable));
+}
+
+static vg_status take_environment(vg_config *config) {
+    g_auto(GStrv) variables = g_listenv();
+    for (char **variable = variables; *variable; variable++)
+        if (g_str_has_prefix(*variable, VARIABLE_PREFIX))
+            VG_TRY(vg_within(*variable, take_variable(config, *variable)));
+    return vg_ok();
+}
+
+void vg_config_ignore_environment(void) {
+    g_auto(GStrv) variables = g_listenv();
+    for (char **variable = variables; *variable; variable++)
+        if (g_str_has_prefix(*variable, VARIABLE_PREFIX))
+            g_unsetenv(*variable);
 }
 
 /* Debian's inih takes its options from variables. */
@@ -170,6 +214,8 @@ static vg_status derive_the_rest(vg_config *config) {
         if (!service->address)
             service->address = address_of_listener(config->arena, service->listen);
     }
+    if (strcmp(config->logged_calls, "traced") != 0 && strcmp(config->logged_calls, "all") != 0)
+        return vg_fail(VG_INVALID_ARGUMENT, "[log] calls is traced or all, not \"%s\"", config->logged_calls);
     if (!config->matcher_store)
         config->matcher_store = config->store;
     GHashTableIter each;
@@ -205,6 +251,7 @@ vg_status vg_config_read(const char *path, vg_config **config) {
         return vg_fail(VG_INVALID_ARGUMENT, "%s, line %d: %s", path, line,
                        state.failure.code ? state.failure.message
                                           : "this is neither a [section] nor a key = value");
+    VG_TRY(take_environment(read));
     VG_TRY(vg_within(path, derive_the_rest(read)));
     *config = g_steal_pointer(&read);
     return vg_ok();

@@ -20,7 +20,9 @@ typedef struct {
     const char *listen;
     const char *address;  /* where callers reach it */
     const char *identity; /* a PEM file with its certificate and key */
+    const char *monitor;  /* HOST:PORT of its metrics and probes; empty for none */
     int threads, queue;
+    double drain_delay_seconds;
 } vg_service_config;
 
 typedef struct {
@@ -43,13 +45,19 @@ typedef struct {
     double false_match_rate, false_positive_rate;
     int lockout_attempts, lockout_seconds;
     double retention_days;
-    GHashTable *devices; /* name to vg_device_config */
+    const char *logged_calls; /* "traced" or "all" */
+    GHashTable *devices;      /* name to vg_device_config */
 } vg_config;
 
-/* An unknown section or key, a repeated key or a bad value is an error that names its line. */
+/* Reads the file, then the variables VEINGATE__SECTION__KEY, which override it. An unknown section or key, a
+ * repeated key or a bad value is an error that names its line or its variable. */
 VG_MUST_USE vg_status vg_config_read(const char *path, vg_config **config);
 void vg_config_free(vg_config *config);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(vg_config, vg_config_free)
+
+/* Unsets those variables, so that a throwaway site cannot be pointed at a real one's store. Call it before
+ * any thread starts. */
+void vg_config_ignore_environment(void);
 
 /* Splits HOST:PORT or [IPV6]:PORT. The host lives in the arena. */
 VG_MUST_USE vg_status vg_split_address(vg_arena *arena, const char *address, const char **host, int *port);

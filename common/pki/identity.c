@@ -45,17 +45,16 @@ vg_status vg_identity_read(const char *pem, vg_identity *identity) {
     return vg_ok();
 }
 
-vg_status vg_identity_check_file(const char *path) {
+vg_status vg_identity_check_file(const char *path, vg_identity *identity) {
     g_autoptr(GBytes) file = NULL;
     VG_TRY(vg_file_read(path, 1 << 20, &file));
     const char *pem = g_bytes_get_data(file, NULL);
-    vg_identity identity;
-    VG_TRY(vg_within(path, vg_identity_read(pem, &identity)));
+    VG_TRY(vg_within(path, vg_identity_read(pem, identity)));
     g_autoptr(X509) certificate = vg_pem_certificate(pem);
     g_autoptr(EVP_PKEY) key = vg_pem_key(pem);
     if (!key || !X509_check_private_key(certificate, key))
         return vg_fail(VG_UNAUTHENTICATED, "%s does not hold the private key of its certificate", path);
-    if (identity.expires_us <= g_get_real_time())
+    if (identity->expires_us <= g_get_real_time())
         return vg_fail(VG_UNAUTHENTICATED,
                        "the certificate in %s has expired: an administrator can issue another, "
                        "and `veingate certificate reset` replaces the site's own",

@@ -31,8 +31,8 @@ const char *vg_role_name(vg_role role);
 /* Reads the first certificate of the PEM text. It does not check the signature: TLS has. */
 VG_MUST_USE vg_status vg_identity_read(const char *pem, vg_identity *identity);
 
-/* Checks that a PEM file holds a certificate in date, and its key. */
-VG_MUST_USE vg_status vg_identity_check_file(const char *path);
+/* Reads a PEM file, having checked that it holds a certificate in date, and its key. */
+VG_MUST_USE vg_status vg_identity_check_file(const char *path, vg_identity *identity);
 
 /* The host name in the certificate of a service ("matcher") or of a camera's capture service
  * ("device/lobby"). It is never resolved; a client asks for it, so that one service cannot pose as another.

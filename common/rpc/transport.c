@@ -13,7 +13,6 @@ static void log_for_grpc(gpr_log_func_args *entry) {
 }
 
 static void start_once(void) {
-
     gpr_set_log_function(log_for_grpc);
     grpc_init();
 }
@@ -29,7 +28,7 @@ vg_status vg_transport_tls(const char *identity, const char *authorities,
         REFRESH_SECONDS = 1
     };
     /* gRPC takes missing or mismatched files in silence, and then fails every handshake. */
-    VG_TRY(vg_identity_check_file(identity));
+    VG_TRY(vg_identity_check_file(identity, &(vg_identity){0}));
     g_autoptr(GBytes) trusted = NULL;
     VG_TRY(vg_file_read(authorities, 1 << 20, &trusted));
     if (!strstr(g_bytes_get_data(trusted, NULL), "BEGIN CERTIFICATE"))
