@@ -5,7 +5,8 @@
 #include "common/image/plane.h"
 #include "common/template/vein_code.h"
 
-/* False for a flat or evenly shaded image, and for noise. `image` holds logarithms; `seen` is 1 or 0. */
+/* False for a flat or evenly shaded image, for noise, compression blocks and broad stripes. `image` holds the
+ * logarithms of the halved ROI; `seen` is 1 or 0. */
 bool vg_has_relief(const vg_plane *image, const vg_plane *seen);
 
 /* False for stripes, checks, rings and the like. `flow` is the share of the lines' energy that lay in their
