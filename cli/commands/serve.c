@@ -28,9 +28,7 @@ static void prepare_process(void) {
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     /* A write past a file size limit then fails as one to a full disk does. */
     signal(SIGXFSZ, SIG_IGN);
-    /* By default each frame's memory would go back to the kernel, and be faulted in again for the next. */
-    mallopt(M_MMAP_THRESHOLD, 8 << 20);
-    mallopt(M_TRIM_THRESHOLD, 16 << 20);
+    /* Each of malloc's arenas keeps its own spare memory. */
     mallopt(M_ARENA_MAX, (int)vg_processor_count());
 }
 

@@ -2,6 +2,7 @@
 
 #include <cblas.h>
 #include <locale.h>
+#include <malloc.h>
 #include <openssl/crypto.h>
 #include <signal.h>
 #include <sodium.h>
@@ -86,6 +87,9 @@ const vg_progress *vg_cli_progress(void) {
     return &progress;
 }
 
+/* OpenBLAS exports this, and has no header for it. */
+int blas_thread_shutdown_(void);
+
 vg_status vg_process_start(void) {
     /* Arguments are UTF-8 whatever the locale says, and numbers keep their decimal point. */
     setlocale(LC_CTYPE, "C.UTF-8");
@@ -100,5 +104,10 @@ vg_status vg_process_start(void) {
                        "this OpenBLAS is not safe under threads: install libopenblas0-pthread");
     /* We split work over threads ourselves, and results then do not depend on the processor count. */
     openblas_set_num_threads(1);
+    /* Its pool would spin for nothing, and would take the signals that a service waits for. */
+    blas_thread_shutdown_();
+    /* By default each image's memory would go back to the kernel, and be faulted in again for the next. */
+    mallopt(M_MMAP_THRESHOLD, 8 << 20);
+    mallopt(M_TRIM_THRESHOLD, 16 << 20);
     return vg_ok();
 }

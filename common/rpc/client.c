@@ -127,7 +127,7 @@ static vg_status status_of(const outgoing *call, const vg_call *parent) {
     if (call->code == GRPC_STATUS_DEADLINE_EXCEEDED)
         return vg_fail(VG_UNAVAILABLE, "the %s service did not answer within %d ms", channel->service,
                        call->exchange->timeout_ms);
-    if (call->code == GRPC_STATUS_UNAVAILABLE && strstr(details, "failed to connect"))
+    if (call->code == GRPC_STATUS_UNAVAILABLE && strstr(details, "last error"))
         return vg_fail(VG_UNAVAILABLE,
                        "cannot reach the %s service at %s: is it running, and of this site? (%s)",
                        channel->service, channel->address, details);

@@ -32,8 +32,13 @@ def compile_protos():
 
 
 pb = compile_protos()
-STREAMS = {name for proto in (ROOT / "proto/veingate/v1").glob("*.proto") for line in proto.read_text().splitlines()
-           if "returns (stream " in line for name in [line.split()[1].split("(")[0]]}
+STREAMS = {
+    name
+    for proto in (ROOT / "proto/veingate/v1").glob("*.proto")
+    for line in proto.read_text().splitlines()
+    if "returns (stream " in line
+    for name in [line.split()[1].split("(")[0]]
+}
 
 
 class Api:
@@ -42,16 +47,23 @@ class Api:
     def __init__(self, address, identity, authorities, service=None):
         self.identity = identity
         credentials = grpc.ssl_channel_credentials(authorities, identity, identity)
-        options = [("grpc.enable_http_proxy", 0), ("grpc.max_reconnect_backoff_ms", 200),
-                   ("grpc.initial_reconnect_backoff_ms", 100), ("grpc.use_local_subchannel_pool", 1)]
+        options = [
+            ("grpc.enable_http_proxy", 0),
+            ("grpc.max_reconnect_backoff_ms", 200),
+            ("grpc.initial_reconnect_backoff_ms", 100),
+            ("grpc.use_local_subchannel_pool", 1),
+        ]
         options += [("grpc.ssl_target_name_override", f"{service}.veingate")] if service else []
         self.channel = grpc.secure_channel(address, credentials, options)
 
     def method(self, name):
         method = pb.METHODS[name]
         kind = self.channel.unary_stream if name in STREAMS else self.channel.unary_unary
-        return kind(f"/{method.containing_service.full_name}/{name}", lambda request: request.SerializeToString(),
-                    getattr(pb, method.output_type.name).FromString)
+        return kind(
+            f"/{method.containing_service.full_name}/{name}",
+            lambda request: request.SerializeToString(),
+            getattr(pb, method.output_type.name).FromString,
+        )
 
     def __getattr__(self, name):
         request = getattr(pb, f"{name}Request")

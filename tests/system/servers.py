@@ -34,7 +34,8 @@ class Redis:
     def start(self):
         self.process = subprocess.Popen(
             ["redis-server", "--bind", "127.0.0.1", "--port", str(self.port), "--save", "", *self.settings],
-            stdout=subprocess.DEVNULL)
+            stdout=subprocess.DEVNULL,
+        )
         wait_for(lambda: self.ask("ping") == b"PONG")
 
     def stop(self):
@@ -48,8 +49,11 @@ class Redis:
 
     def entries(self):
         """Every (key, field), with its value."""
-        return {(key, field): self.ask("hget", key, field)
-                for key in self.ask("keys", "*").split() for field in self.ask("hkeys", key).split()}
+        return {
+            (key, field): self.ask("hget", key, field)
+            for key in self.ask("keys", "*").split()
+            for field in self.ask("hkeys", key).split()
+        }
 
 
 class PostgreSQL:
@@ -60,15 +64,35 @@ class PostgreSQL:
         self.owner = {"user": "postgres", "cwd": "/"} if os.geteuid() == 0 else {}
         if self.owner:
             os.chown(self.folder, pwd.getpwnam("postgres").pw_uid, -1)
-        subprocess.run([self.programs / "initdb", "-D", self.folder, "-U", "veingate", "-A", "trust", "-E", "UTF8",
-                        "--no-locale", "--no-sync"], check=True, capture_output=True, **self.owner)
+        subprocess.run(
+            [
+                self.programs / "initdb",
+                "-D",
+                self.folder,
+                "-U",
+                "veingate",
+                "-A",
+                "trust",
+                "-E",
+                "UTF8",
+                "--no-locale",
+                "--no-sync",
+            ],
+            check=True,
+            capture_output=True,
+            **self.owner,
+        )
         self.start()
 
     def start(self):
         self.process = subprocess.Popen(
             [self.programs / "postgres", "-D", self.folder, "-p", str(self.port), "-h", "127.0.0.1", "-k", ""],
-            stderr=subprocess.DEVNULL, **self.owner)
-        wait_for(lambda: subprocess.run([self.programs / "pg_isready", "-q", "-d", self.url("postgres")]).returncode == 0)
+            stderr=subprocess.DEVNULL,
+            **self.owner,
+        )
+        wait_for(
+            lambda: subprocess.run([self.programs / "pg_isready", "-q", "-d", self.url("postgres")]).returncode == 0
+        )
 
     def stop(self):
         self.process.send_signal(2)

@@ -1,6 +1,7 @@
 """A site whose six services are separate processes, each of which a test can stop and start."""
 import configparser
 import contextlib
+import os
 import signal
 import sqlite3
 import subprocess
@@ -49,8 +50,9 @@ class Site:
 
     def spawn(self, name, role, config="veingate.ini"):
         with open(self.folder / f"{name}.log", "ab") as log:
-            self.processes[name] = subprocess.Popen([self.binary, "serve", role, "--config", self.folder / config],
-                                                    stdout=subprocess.PIPE, stderr=log)
+            self.processes[name] = subprocess.Popen(
+                [self.binary, "serve", role, "--config", self.folder / config], stdout=subprocess.PIPE, stderr=log
+            )
 
     def await_ready(self, name):
         assert self.processes[name].stdout.readline() == b"ready\n", self.log(name)
@@ -67,7 +69,9 @@ class Site:
     def add_replica(self):
         """Starts a second coordinator with a matcher of its own, and returns its administrator."""
         address = f"127.0.0.1:{free_port()}"
-        self.configure({"coordinator": {"listen": address}, "matcher": {"listen": f"127.0.0.1:{free_port()}"}}, "two.ini")
+        self.configure(
+            {"coordinator": {"listen": address}, "matcher": {"listen": f"127.0.0.1:{free_port()}"}}, "two.ini"
+        )
         for role in "coordinator", "matcher":
             self.spawn(f"{role}-2", role, "two.ini")
             self.await_ready(f"{role}-2")
@@ -91,6 +95,7 @@ class Site:
     @contextlib.contextmanager
     def frozen(self, name):
         self.processes[name].send_signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, self.processes[name].pid, os.WSTOPPED)
         try:
             yield
         finally:
@@ -105,12 +110,16 @@ class Site:
     def json(self, *words, **options):
         return run_json("--site", self.folder, *words, binary=self.binary, **options)
 
-    def sql(self, query):
-        """Runs a query behind the site's back, and returns its rows as lists of text."""
+    def sql(self, *queries):
+        """Runs queries in one transaction behind the site's back, and returns their rows as lists of text."""
         if self.store:
-            return [line.split("|") for line in psql(self.store, query).splitlines()]
+            return [line.split("|") for line in psql(self.store, ";".join(["BEGIN", *queries, "COMMIT"])).splitlines()]
         with contextlib.closing(sqlite3.connect(self.folder / "store.db", timeout=30)) as database, database:
-            return [[f"\\x{v.hex()}" if isinstance(v, bytes) else str(v) for v in row] for row in database.execute(query)]
+            return [
+                [f"\\x{value.hex()}" if isinstance(value, bytes) else str(value) for value in row]
+                for query in queries
+                for row in database.execute(query)
+            ]
 
     def blob(self, text):
         """A value that sql() returned, as a literal."""
@@ -119,9 +128,11 @@ class Site:
 
 def eventually(call):
     """The call's result, once a service that is coming back has been found again."""
+
     def attempt():
         try:
             return [call()]
         except grpc.RpcError as error:
             assert error.code() == grpc.StatusCode.UNAVAILABLE, error
+
     return wait_for(attempt)[0]

@@ -7,7 +7,6 @@ import zlib
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-import pytest
 from PIL import Image
 
 from api import Code, fails, pb, shown
@@ -31,6 +30,7 @@ def check_every_pair(site, palms):
             elif not answer.HasField("retry"):
                 assert not answer.decision.accepted and answer.decision.reason == pb.REASON_NO_MATCH, (probe, palm.name)
         return accepted
+
     with ThreadPoolExecutor(4) as pool:
         genuine = list(pool.map(lambda pair: try_probe(*pair), [(p, f) for p in palms for f in p.probes]))
     print(f"{sum(genuine)} of {len(genuine)} accepted; none of {len(genuine) * (len(palms) - 1)} impostor claims")
@@ -53,14 +53,6 @@ def test_real_recordings(make_site, redis):
     assert check_every_pair(site, palms_of(DATA / "casia-hands")) >= 0.97
 
 
-@pytest.fixture(scope="module")
-def liveness_model(simulate, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("liveness")
-    (folder / "live").symlink_to(simulate("--first", 100, "--people", 20, "--enrol", 2, "--probe", 0)[0].enrol[0].parents[1])
-    run("train", "liveness", folder, "--preset", "quick", "--out", folder / "model", binary=OPTIMISED)
-    return folder / "model"
-
-
 def test_a_stopped_worker_is_unavailable_and_never_an_accept(make_site, hands, liveness_model):
     camera = {"driver": "replay", "folder": hands[0].probes[0].parent}
     site = make_site(liveness=liveness_model, config={"device desk": camera}).start()
@@ -68,6 +60,7 @@ def test_a_stopped_worker_is_unavailable_and_never_an_accept(make_site, hands, l
 
     def verify():
         return site.admin.Verify(subject="a", device="desk").decision
+
     for worker in "capture", "preprocess", "liveness", "feature", "matcher":
         assert eventually(verify).accepted
         site.kill(worker)
@@ -91,9 +84,12 @@ def test_answers_do_not_depend_on_redis(make_site, redis, hands):
         decisions = [site.admin.verify(claim.name, palm.probes[0]) for claim in hands[:2] for palm in hands[:2]]
         decisions.append(site.admin.identify(hands[1].probes[0]))
         return [(decision.accepted, decision.subject, decision.evidence.score) for decision in decisions]
+
     expected = answers()
     assert [accepted for accepted, _, _ in expected] == [True, False, False, True, True]
-    (first, first_value), (second, second_value) = wait_for(lambda: answers() and len(redis.entries()) == 2 and redis.entries()).items()
+    (first, first_value), (second, second_value) = wait_for(
+        lambda: answers() and len(redis.entries()) == 2 and redis.entries()
+    ).items()
     redis.ask("hset", *first, last=second_value)
     redis.ask("hset", *second, last=first_value)
     assert answers() == expected, "with two subjects' entries swapped"
@@ -111,8 +107,13 @@ def test_answers_do_not_depend_on_redis(make_site, redis, hands):
 def png_declaring(width, height):
     def chunk(kind, body):
         return struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body))
-    return (b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, 8, 0, 0, 0, 0))
-            + chunk(b"IDAT", zlib.compress(bytes(100))) + chunk(b"IEND", b""))
+
+    return (
+        b"\x89PNG\r\n\x1a\n"
+        + chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, 8, 0, 0, 0, 0))
+        + chunk(b"IDAT", zlib.compress(bytes(100)))
+        + chunk(b"IEND", b"")
+    )
 
 
 def test_a_bad_image_is_named_and_changes_nothing(make_site, hands, simulate):
@@ -120,14 +121,24 @@ def test_a_bad_image_is_named_and_changes_nothing(make_site, hands, simulate):
     site.admin.enrol("a", hands[0].enrol)
     before = site.admin.events()
     good = hands[0].probes[0].read_bytes()
-    for image, cause in [(b"", "empty"), (good[:len(good) // 2], "truncated"), (png_declaring(50000, 50000), "too large"),
-                         (good + bytes(33 << 20), "too large"), (b"a note about a palm", "not a PNG")]:
-        for call in (lambda: site.admin.verify("a", image), lambda: site.admin.identify(image),
-                     lambda: site.admin.enrol("b", [hands[1].enrol[0], image])):
+    for image, cause in [
+        (b"", "empty"),
+        (good[: len(good) // 2], "truncated"),
+        (png_declaring(50000, 50000), "too large"),
+        (good + bytes(33 << 20), "too large"),
+        (b"a note about a palm", "not a PNG"),
+    ]:
+        for call in (
+            lambda: site.admin.verify("a", image),
+            lambda: site.admin.identify(image),
+            lambda: site.admin.enrol("b", [hands[1].enrol[0], image]),
+        ):
             with fails(Code.INVALID_ARGUMENT, cause):
                 call()
     with fails(Code.INVALID_ARGUMENT, "truncated"):
-        site.admin.Verify(subject="a", presentation={"frames": [{"raw": {"width": 640, "height": 480, "pixels": b"x"}}]})
+        site.admin.Verify(
+            subject="a", presentation={"frames": [{"raw": {"width": 640, "height": 480, "pixels": b"x"}}]}
+        )
     nothing = simulate("--people", 1, "--present", "nothing")[0].enrol[0]
     for _ in range(6):
         assert site.admin.Verify(subject="a", presentation=shown(nothing)).retry.advice == pb.ADVICE_NO_HAND
@@ -161,7 +172,9 @@ def test_the_command_line_from_init_to_erase(make_site, hands, simulate):
         assert "missing.png" in site.run("verify", "Zoë", "missing.png", expect=2).stderr
         last = json.loads(site.run("events", "--json").stdout.splitlines()[-1])
         site.run("erase", "Zoë")
-        assert [json.loads(line)["kind"] for line in site.run("events", "--after", last["id"], "--json").stdout.splitlines()] == ["subject_erased"]
+        assert [
+            json.loads(line)["kind"] for line in site.run("events", "--after", last["id"], "--json").stdout.splitlines()
+        ] == ["subject_erased"]
         assert site.json("verify", "Zoë", hands[0].probes[0], expect=1)["reason"] == "unknown_subject"
     finally:
         up.terminate()
@@ -178,6 +191,11 @@ def test_a_site_without_a_liveness_model_refuses_and_says_what_to_run(make_site,
 def test_the_demonstration_shows_each_outcome_and_cleans_up(tmp_path):
     shown_steps = run("demo", "--json", binary=OPTIMISED, env={"TMPDIR": str(tmp_path)}).stdout.splitlines()
     steps = [json.loads(line) for line in shown_steps][-4:]
-    assert [(step["reason"], step["accepted"]) for step in steps] == [(None, True), ("no_match", False), ("spoof", False), (None, True)]
+    assert [(step["reason"], step["accepted"]) for step in steps] == [
+        (None, True),
+        ("no_match", False),
+        ("spoof", False),
+        (None, True),
+    ]
     assert steps[-1]["subject"] == "person-2" and all(step["ms"] > 0 for step in steps)
     assert not list(tmp_path.iterdir())
