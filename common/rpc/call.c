@@ -2,6 +2,7 @@
 #include "common/rpc/serving.h"
 
 #include "common/log/log.h"
+#include "common/metrics/metrics.h"
 
 #include <grpc/support/alloc.h>
 
@@ -21,6 +22,7 @@ static void release(void *owner, G_GNUC_UNUSED bool succeeded) {
     grpc_byte_buffer_destroy(call->received);
     grpc_call_details_destroy(&call->details);
     grpc_metadata_array_destroy(&call->metadata);
+    grpc_slice_unref(call->request_id.value);
     vg_arena_free(call->arena);
     g_free(call);
     VG_HOLD(&server->lock);
@@ -39,7 +41,9 @@ static void start(vg_call *call, const grpc_op *operations, size_t count, vg_tag
 static size_t begin_reply(vg_call *call, grpc_op *operations, grpc_byte_buffer *message) {
     size_t count = 0;
     if (!call->sent_metadata)
-        operations[count++] = (grpc_op){GRPC_OP_SEND_INITIAL_METADATA};
+        operations[count++] =
+            (grpc_op){GRPC_OP_SEND_INITIAL_METADATA,
+                      .data.send_initial_metadata = {call->server->is_public, &call->request_id}};
     call->sent_metadata = true;
     if (message)
         operations[count++] = (grpc_op){GRPC_OP_SEND_MESSAGE, .data.send_message.send_message = message};
@@ -52,9 +56,21 @@ static void leave_slot(vg_call *call) {
         --*call->slot;
 }
 
+static void report(const vg_call *call, vg_status status) {
+    const char *method = call->method ? call->method->route.method : "unknown",
+               *code = vg_code_name(status.code);
+    double seconds = vg_seconds_since(call->arrived);
+    vg_record(VG_METRIC_CALLS, 1, method, code);
+    if (call->slot == &call->server->admitted)
+        vg_record(VG_METRIC_CALL_SECONDS, seconds, method);
+    bool fault = status.code == VG_INTERNAL || status.code == VG_DATA_LOSS || status.code == VG_UNAVAILABLE;
+    if (fault || call->trace.sampled || call->server->logs_all_calls)
+        vg_log_call(&(vg_logged_call){call->trace.id, call->trace.span, method, code,
+                                      fault ? status.message : NULL, seconds});
+}
+
 static void finish(vg_call *call, vg_status status, const void *response) {
-    if (status.code == VG_INTERNAL || status.code == VG_DATA_LOSS || status.code == VG_UNAVAILABLE)
-        vg_log(VG_LOG_ERROR, "%s: %s", call->method ? call->method->route.method : "call", status.message);
+    report(call, status);
     leave_slot(call);
     grpc_byte_buffer *message = response && status.code == VG_OK ? vg_transport_pack(response) : NULL;
     vg_arena_keep(call->arena, message, (GDestroyNotify)grpc_byte_buffer_destroy);
@@ -70,11 +86,13 @@ static void finish(vg_call *call, vg_status status, const void *response) {
 static void run_handler(vg_call *call) {
     const vg_method *method = call->method;
     void *request = NULL, *response = vg_message_new(call->arena, method->descriptor->output);
+    vg_log_set_request(call->trace.id);
     vg_status status = vg_call_check(call);
     if (status.code == VG_OK)
         status = vg_transport_unpack(call->arena, method->descriptor->input, &call->received, &request);
     if (status.code == VG_OK)
         status = method->route.handler(call, request, response);
+    vg_log_set_request(NULL);
     finish(call, status, method->route.shape == VG_UNARY ? response : NULL);
 }
 
@@ -92,7 +110,18 @@ static vg_call *next_to_run(vg_server *server, vg_call *arrived) {
         server->running--;
     vg_call *next = server->running < server->most_running ? g_queue_pop_head(&server->waiting) : NULL;
     server->running += next != NULL;
+    vg_record(VG_METRIC_CALLS_RUNNING, server->running);
+    vg_record(VG_METRIC_CALLS_WAITING, server->waiting.length);
     return next;
+}
+
+/* One long call, an import say, must not pass for a slow service. */
+static void run_timed(vg_server *server, vg_call *call) {
+    gint64 started = g_get_monotonic_time();
+    run_handler(call);
+    double seconds = vg_seconds_since(started);
+    VG_HOLD(&server->lock);
+    server->usual_seconds += (MIN(seconds, 1) - server->usual_seconds) / 32;
 }
 
 static void on_request(void *owner, bool succeeded) {
@@ -104,7 +133,7 @@ static void on_request(void *owner, bool succeeded) {
         g_thread_unref(g_thread_new("stream", run_stream, call));
     else
         for (vg_call *next = next_to_run(server, call); next; next = next_to_run(server, NULL))
-            run_handler(next);
+            run_timed(server, next);
 }
 
 static vg_status identify_caller(vg_call *call) {
@@ -143,6 +172,17 @@ static vg_status authorise(vg_call *call) {
     return vg_call_check(call);
 }
 
+/* Work that ends after its deadline is wasted, and under overload a queue of fixed length would make all of
+ * it so. A call is queued only if it should be answered in half its time. Workers leave this to the
+ * coordinator. */
+static bool would_be_late(const vg_server *server, gpr_timespec deadline) {
+    if (!server->is_public || server->admitted < server->most_running)
+        return false;
+    double expected = server->usual_seconds * (server->admitted + 1) / server->most_running;
+    return gpr_time_cmp(vg_deadline_in(1 + (int)(2000 * expected)),
+                        gpr_convert_clock_type(deadline, GPR_CLOCK_MONOTONIC)) > 0;
+}
+
 /* Admission comes before the request is read, so that what is refused costs no memory. */
 static vg_status admit(vg_call *call) {
     vg_server *server = call->server;
@@ -150,7 +190,8 @@ static vg_status admit(vg_call *call) {
     bool stream = call->method->route.shape == VG_STREAMING;
     if (stream && server->streams >= MOST_STREAMS)
         return vg_fail(VG_RESOURCE_EXHAUSTED, "the service has its limit of %d streams open", MOST_STREAMS);
-    if (!stream && server->admitted >= server->most_admitted)
+    if (!stream &&
+        (server->admitted >= server->most_admitted || would_be_late(server, call->details.deadline)))
         return vg_fail(VG_RESOURCE_EXHAUSTED, "the service's queue is full: try again shortly");
     call->slot = stream ? &server->streams : &server->admitted;
     ++*call->slot;
@@ -174,6 +215,10 @@ static void on_arrival(void *owner, bool succeeded) {
         return;
     }
     vg_call_expect(call->server);
+    call->arrived = g_get_monotonic_time();
+    call->trace = vg_trace_of(&call->metadata);
+    call->request_id = (grpc_metadata){grpc_slice_from_static_string("x-request-id"),
+                                       grpc_slice_from_copied_string(call->trace.id)};
     call->references++;
     grpc_op watch = {GRPC_OP_RECV_CLOSE_ON_SERVER,
                      .data.recv_close_on_server.cancelled = &call->cancelled_flag};

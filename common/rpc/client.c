@@ -1,167 +1,189 @@
-#include "common/rpc/client.h"
+/* Unary calls, side by side. On a replicated channel, one that fails or meets silence goes to another replica
+ * too, and the first answer counts. */
+#include "common/rpc/calling.h"
 
-#include "common/rpc/serving.h"
+#include "common/metrics/metrics.h"
 #include "grpc/health/v1/health.pb-c.h"
 
-#include <grpc/support/alloc.h>
-
-struct vg_channel {
-    grpc_channel *grpc;
-    char *service, *address;
-    atomic_bool interrupted;
+enum {
+    /* Also the most replicas that one request can bring down. */
+    MOST_TRIES = 3,
+    REVIEW_MS = 25,
+    /* A replica is doubted after this part of the call's time limit, which grows with the work. */
+    PATIENCE_DIVISOR = 8,
+    CANCEL_WAIT_MS = 5
 };
 
-vg_status vg_channel_open(vg_channel_options options, vg_channel **channel) {
-    if (!options.address)
-        return vg_fail(VG_INVALID_ARGUMENT, "the configuration has no address for the %s service",
-                       options.service);
-    vg_transport_start();
-    grpc_tls_credentials_options *tls;
-    VG_TRY(vg_transport_tls(options.identity, options.authorities, &tls));
-    g_autofree char *host = vg_service_host(options.service);
-    grpc_arg arguments[] = {
-        vg_text_argument(GRPC_SSL_TARGET_NAME_OVERRIDE_ARG, host),
-        vg_text_argument(GRPC_ARG_DEFAULT_AUTHORITY, host),
-        vg_text_argument(GRPC_ARG_LB_POLICY_NAME, options.replicated ? "round_robin" : "pick_first"),
-        vg_number_argument(GRPC_ARG_MAX_RECEIVE_MESSAGE_LENGTH, VG_INTERNAL_MESSAGE_BYTES),
-        /* By default a service that has been down for a while would be tried only every two minutes. */
-        vg_number_argument(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100),
-        vg_number_argument(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 500),
-        vg_number_argument(GRPC_ARG_DNS_MIN_TIME_BETWEEN_RESOLUTIONS_MS, 500),
-        vg_number_argument(GRPC_ARG_SERVICE_CONFIG_DISABLE_RESOLUTION, 1),
-        /* Biometrics go to the configured address, whatever proxy the environment names. */
-        vg_number_argument(GRPC_ARG_ENABLE_HTTP_PROXY, 0),
-    };
-    grpc_channel_credentials *credentials = grpc_tls_credentials_create(tls);
-    *channel = g_new(vg_channel, 1);
-    **channel = (vg_channel){grpc_channel_create(options.address, credentials,
-                                                 &(grpc_channel_args){G_N_ELEMENTS(arguments), arguments}),
-                             g_strdup(options.service), g_strdup(options.address)};
-    grpc_channel_credentials_release(credentials);
-    return vg_ok();
-}
+typedef struct {
+    vg_arena *arena;
+    vg_call *parent;
+    grpc_completion_queue *queue;
+    GPtrArray *in_flight; /* of vg_outgoing */
+    gint64 started;
+    size_t unsettled;
+} batch;
 
-void vg_channel_close(vg_channel *channel) {
-    if (!channel)
-        return;
-    grpc_channel_destroy(channel->grpc);
-    g_free(channel->service);
-    g_free(channel->address);
-    g_free(channel);
-}
-
-void vg_channel_interrupt(vg_channel *channel) {
-    channel->interrupted = true;
-}
-
-/* A call in flight. */
+/* An exchange on its way to an answer. */
 typedef struct {
     vg_exchange *exchange;
-    const ProtobufCMethodDescriptor *method;
-    grpc_call *grpc;
-    grpc_byte_buffer *request, *response;
-    grpc_metadata_array leading, trailing;
-    grpc_status_code code;
-    grpc_slice details;
-} outgoing;
+    gpr_timespec deadline;
+    vg_replica *tried[MOST_TRIES];
+    size_t tries, in_flight;
+    gint64 last_try;
+    bool settled;
+} pursuit;
 
-static void start(outgoing *call, const grpc_op *operations, size_t count) {
-    if (grpc_call_start_batch(call->grpc, operations, count, call, NULL) != GRPC_CALL_OK)
-        g_error("gRPC refused a batch of operations");
+/* `cause` is NULL for the first try. False if there is no replica to try. */
+static bool try_replica(batch *all, pursuit *one, const char *cause, bool allow_suspect) {
+    vg_channel *channel = one->exchange->channel;
+    vg_replica *replica =
+        one->tries < MOST_TRIES ? vg_channel_pick(channel, one->tried, one->tries, allow_suspect) : NULL;
+    if (!replica)
+        return false;
+    vg_outgoing *call =
+        vg_outgoing_begin(one->exchange, replica, all->parent, one->deadline, all->queue, VG_UNARY);
+    call->owner = one;
+    g_ptr_array_add(all->in_flight, call);
+    one->tried[one->tries++] = vg_arena_keep(all->arena, replica, vg_replica_unref);
+    one->in_flight++;
+    one->last_try = g_get_monotonic_time();
+    if (cause)
+        vg_record(VG_METRIC_SECOND_TRIES, 1, channel->stage, cause);
+    return true;
 }
 
-static grpc_op receive_message(outgoing *call) {
-    return (grpc_op){GRPC_OP_RECV_MESSAGE, .data.recv_message.recv_message = &call->response};
+static void settle(batch *all, pursuit *one, vg_status status) {
+    one->exchange->status = status;
+    one->settled = true;
+    all->unsettled--;
+    for (guint i = 0; i < all->in_flight->len; i++) {
+        const vg_outgoing *call = all->in_flight->pdata[i];
+        if (call->owner == one)
+            grpc_call_cancel(call->grpc, NULL);
+    }
+    if (all->parent)
+        vg_record(VG_METRIC_STAGE_SECONDS, vg_seconds_since(all->started), one->exchange->channel->stage);
 }
 
-static grpc_op receive_status(outgoing *call) {
-    return (grpc_op){GRPC_OP_RECV_STATUS_ON_CLIENT,
-                     .data.recv_status_on_client = {&call->trailing, &call->code, &call->details}};
+static bool has_come(gpr_timespec time) {
+    return gpr_time_cmp(gpr_now(time.clock_type), time) >= 0;
 }
 
-/* Sends the request and awaits the first response, and for a unary call its status too, all in one batch. */
-static void begin(outgoing *call, vg_exchange *exchange, vg_call *parent, grpc_completion_queue *queue,
-                  vg_call_shape shape) {
-    *call = (outgoing){exchange, exchange->service->methods, .details = grpc_empty_slice()};
-    while (call->method->input != ((const ProtobufCMessage *)exchange->request)->descriptor)
-        if (++call->method == exchange->service->methods + exchange->service->n_methods)
-            g_error("%s has no method for this request", exchange->service->name);
-    g_autofree char *path = vg_method_path(exchange->service, call->method);
-    grpc_slice method = grpc_slice_from_copied_string(path);
-    call->grpc = grpc_channel_create_call(exchange->channel->grpc, parent ? parent->grpc : NULL,
-                                          GRPC_PROPAGATE_DEFAULTS, queue, method, NULL,
-                                          vg_deadline_in(exchange->timeout_ms), NULL);
-    grpc_slice_unref(method);
-    call->request = vg_transport_pack(exchange->request);
-    grpc_op operations[] = {
-        {GRPC_OP_SEND_INITIAL_METADATA},
-        {GRPC_OP_SEND_MESSAGE, .data.send_message.send_message = call->request},
-        {GRPC_OP_SEND_CLOSE_FROM_CLIENT},
-        {GRPC_OP_RECV_INITIAL_METADATA, .data.recv_initial_metadata.recv_initial_metadata = &call->leading},
-        receive_message(call),
-        receive_status(call),
-    };
-    start(call, operations, G_N_ELEMENTS(operations) - (shape == VG_STREAMING));
+/* Why there is no point in waiting longer, if there is none. */
+static vg_status check_wanted(const batch *all, const pursuit *one) {
+    if (all->parent)
+        VG_TRY(vg_call_check(all->parent));
+    if (one->exchange->channel->interrupted)
+        return vg_fail(VG_UNAVAILABLE, "the call to the %s service was interrupted",
+                       one->exchange->channel->service);
+    return has_come(one->deadline) ? vg_exchange_silence(one->exchange) : vg_ok();
 }
 
-/* Waits for one batch of any of the calls. */
-static void await_batch(grpc_completion_queue *queue, outgoing *calls, size_t count) {
-    enum {
-        INTERRUPT_CHECK_MS = 200
-    };
-    while (grpc_completion_queue_next(queue, vg_deadline_in(INTERRUPT_CHECK_MS), NULL).type !=
-           GRPC_OP_COMPLETE)
-        for (size_t i = 0; i < count; i++)
-            if (calls[i].exchange->channel->interrupted)
-                grpc_call_cancel(calls[i].grpc, NULL);
+static void take_result(batch *all, pursuit *one, vg_outgoing *call) {
+    vg_exchange *exchange = one->exchange;
+    vg_status status = vg_outgoing_status(call, exchange);
+    one->in_flight--;
+    /* The caller's own deadline says nothing about the replica. */
+    vg_status wanted = status.code != VG_OK && all->parent ? vg_call_check(all->parent) : vg_ok();
+    if (wanted.code != VG_OK) {
+        settle(all, one, wanted);
+        return;
+    }
+    if (!(call->replica->suspect = status.code == VG_UNAVAILABLE))
+        call->replica->last_answer = g_get_monotonic_time();
+    if (status.code == VG_OK)
+        status = vg_transport_unpack(all->arena, vg_exchange_method(exchange)->output, &call->response,
+                                     &exchange->response);
+    bool another_may_do = status.code == VG_UNAVAILABLE || status.code == VG_RESOURCE_EXHAUSTED;
+    if (!another_may_do || has_come(one->deadline) ||
+        !(one->in_flight || try_replica(all, one, "failed", true)))
+        settle(all, one, status);
 }
 
-static vg_status status_of(const outgoing *call, const vg_call *parent) {
-    if (call->code == GRPC_STATUS_OK)
-        return vg_ok();
-    if (parent)
-        VG_TRY(vg_call_check(parent));
-    const vg_channel *channel = call->exchange->channel;
-    g_autofree char *details =
-        g_strndup((const char *)GRPC_SLICE_START_PTR(call->details), GRPC_SLICE_LENGTH(call->details));
-    if (call->code == GRPC_STATUS_DEADLINE_EXCEEDED)
-        return vg_fail(VG_UNAVAILABLE, "the %s service did not answer within %d ms", channel->service,
-                       call->exchange->timeout_ms);
-    if (call->code == GRPC_STATUS_UNAVAILABLE && strstr(details, "last error"))
-        return vg_fail(VG_UNAVAILABLE,
-                       "cannot reach the %s service at %s: is it running, and of this site? (%s)",
-                       channel->service, channel->address, details);
-    /* Our caller has not gone, so it was the peer that gave up: it is stopping. */
-    if (call->code == GRPC_STATUS_CANCELLED)
-        return vg_fail(VG_UNAVAILABLE, "the %s service stopped during the call", channel->service);
-    return vg_fail((vg_code)call->code, "%s", details);
+/* A replica that still answers other calls is only busy, and a second try would add to the load. */
+static void hedge_if_silent(batch *all, pursuit *one) {
+    vg_replica *latest = one->tried[one->tries - 1];
+    gint64 patience = one->exchange->timeout_ms * G_TIME_SPAN_MILLISECOND / PATIENCE_DIVISOR;
+    if (patience && g_get_monotonic_time() - MAX(one->last_try, latest->last_answer) >= patience &&
+        try_replica(all, one, "silent", false))
+        latest->suspect = true;
 }
 
-static void end(outgoing *call) {
-    grpc_byte_buffer_destroy(call->request);
-    grpc_byte_buffer_destroy(call->response);
-    grpc_metadata_array_destroy(&call->leading);
-    grpc_metadata_array_destroy(&call->trailing);
-    grpc_slice_unref(call->details);
-    grpc_call_unref(call->grpc);
+/* The deadline is kept here as well as by gRPC, which ends no call while a write to its peer is stuck. */
+static void review(batch *all, pursuit *one) {
+    vg_status wanted = check_wanted(all, one);
+    if (wanted.code == VG_OK)
+        hedge_if_silent(all, one);
+    else
+        settle(all, one, wanted);
+}
+
+/* The next call to have ended, taken off the list; NULL if none did in the time. */
+static vg_outgoing *next_ended(const batch *all, int milliseconds) {
+    grpc_event event = grpc_completion_queue_next(all->queue, vg_deadline_in(milliseconds), NULL);
+    if (event.type != GRPC_OP_COMPLETE)
+        return NULL;
+    g_ptr_array_remove_fast(all->in_flight, event.tag);
+    return event.tag;
+}
+
+static void close_batch(batch *all) {
+    g_ptr_array_unref(all->in_flight);
+    vg_queue_close(all->queue);
+}
+
+static void *await_abandoned(void *pointer) {
+    g_autofree batch *all = pointer;
+    for (vg_outgoing *call; all->in_flight->len && (call = next_ended(all, 0));) {
+        call->replica->abandoned--;
+        vg_outgoing_free(call);
+    }
+    close_batch(all);
+    return NULL;
+}
+
+/* A cancelled call ends at once, unless its peer has stopped reading. A thread then waits in our place. */
+static void end_batch(batch *all) {
+    for (vg_outgoing *call; all->in_flight->len && (call = next_ended(all, CANCEL_WAIT_MS));)
+        vg_outgoing_free(call);
+    for (guint i = 0; i < all->in_flight->len; i++)
+        ((vg_outgoing *)all->in_flight->pdata[i])->replica->abandoned++;
+    if (all->in_flight->len)
+        g_thread_unref(g_thread_new("abandoned", await_abandoned, g_memdup2(all, sizeof *all)));
+    else
+        close_batch(all);
+}
+
+static void begin(batch *all, pursuit *one, vg_exchange *exchange) {
+    *one = (pursuit){exchange, vg_deadline_in(exchange->timeout_ms)};
+    if (all->parent)
+        one->deadline = gpr_time_min(
+            one->deadline, gpr_convert_clock_type(all->parent->details.deadline, GPR_CLOCK_MONOTONIC));
+    if (!try_replica(all, one, NULL, true))
+        settle(all, one,
+               vg_fail(VG_UNAVAILABLE,
+                       "cannot reach the %s service at %s: it is not in DNS, or has stopped reading",
+                       exchange->channel->service, exchange->channel->address));
 }
 
 void vg_exchange_all(vg_arena *arena, vg_call *parent, vg_exchange *const *exchanges, size_t count) {
-    grpc_completion_queue *queue = grpc_completion_queue_create_for_next(NULL);
-    outgoing *calls = vg_arena_array(arena, outgoing, count);
+    batch all = {
+        arena, parent, grpc_completion_queue_create_for_next(NULL), g_ptr_array_new(), g_get_monotonic_time(),
+        count};
+    pursuit *pursuits = vg_arena_array(arena, pursuit, count);
     for (size_t i = 0; i < count; i++)
-        begin(&calls[i], exchanges[i], parent, queue, VG_UNARY);
-    for (size_t i = 0; i < count; i++)
-        await_batch(queue, calls, count);
-    for (size_t i = 0; i < count; i++) {
-        vg_exchange *exchange = exchanges[i];
-        exchange->status = status_of(&calls[i], parent);
-        if (exchange->status.code == VG_OK)
-            exchange->status =
-                vg_transport_unpack(arena, calls[i].method->output, &calls[i].response, &exchange->response);
-        end(&calls[i]);
+        begin(&all, &pursuits[i], exchanges[i]);
+    while (all.unsettled) {
+        vg_outgoing *call = next_ended(&all, REVIEW_MS);
+        if (call && !((pursuit *)call->owner)->settled)
+            take_result(&all, call->owner, call);
+        if (call)
+            vg_outgoing_free(call);
+        for (size_t i = 0; !call && i < count; i++)
+            if (!pursuits[i].settled)
+                review(&all, &pursuits[i]);
     }
-    vg_queue_close(queue);
+    end_batch(&all);
 }
 
 vg_status vg_exchange_one(vg_arena *arena, vg_call *parent, vg_exchange exchange, void *response) {
@@ -171,39 +193,29 @@ vg_status vg_exchange_one(vg_arena *arena, vg_call *parent, vg_exchange exchange
     return exchange.status;
 }
 
-static vg_status read_stream(outgoing *call, grpc_completion_queue *queue,
-                             vg_status (*each)(void *, const void *), void *context) {
-    for (await_batch(queue, call, 1); call->response; await_batch(queue, call, 1)) {
-        g_autoptr(vg_arena) arena = vg_arena_new();
-        void *response = NULL;
-        VG_TRY(vg_transport_unpack(arena, call->method->output, &call->response, &response));
-        VG_TRY(each(context, response));
-        start(call, (grpc_op[]){receive_message(call)}, 1);
-    }
-    start(call, (grpc_op[]){receive_status(call)}, 1);
-    await_batch(queue, call, 1);
-    return status_of(call, NULL);
-}
-
-vg_status vg_exchange_stream(vg_exchange exchange, vg_status (*each)(void *context, const void *response),
-                             void *context) {
-    grpc_completion_queue *queue = grpc_completion_queue_create_for_next(NULL);
-    outgoing call;
-    begin(&call, &exchange, NULL, queue, VG_STREAMING);
-    vg_status status = read_stream(&call, queue, each, context);
-    end(&call);
-    vg_queue_close(queue);
-    return status;
+static vg_exchange health_check(vg_channel *channel, int timeout_ms) {
+    static const Grpc__Health__V1__HealthCheckRequest REQUEST = GRPC__HEALTH__V1__HEALTH_CHECK_REQUEST__INIT;
+    return (vg_exchange){channel, &grpc__health__v1__health__descriptor, &REQUEST, timeout_ms};
 }
 
 vg_status vg_channel_check_health(vg_channel *channel, int timeout_ms) {
     g_autoptr(vg_arena) arena = vg_arena_new();
-    Grpc__Health__V1__HealthCheckRequest request = GRPC__HEALTH__V1__HEALTH_CHECK_REQUEST__INIT;
     const Grpc__Health__V1__HealthCheckResponse *health;
-    VG_TRY(vg_exchange_one(
-        arena, NULL, (vg_exchange){channel, &grpc__health__v1__health__descriptor, &request, timeout_ms},
-        &health));
+    VG_TRY(vg_exchange_one(arena, NULL, health_check(channel, timeout_ms), &health));
     if (health->status != GRPC__HEALTH__V1__HEALTH_CHECK_RESPONSE__SERVING_STATUS__SERVING)
         return vg_fail(VG_UNAVAILABLE, "the %s service is stopping", channel->service);
     return vg_ok();
+}
+
+void vg_channels_answering(vg_channel *const *channels, size_t count, int timeout_ms, bool *answering) {
+    g_autoptr(vg_arena) arena = vg_arena_new();
+    vg_exchange **checks = vg_arena_array(arena, vg_exchange *, count);
+    for (size_t i = 0; i < count; i++) {
+        *(checks[i] = vg_arena_array(arena, vg_exchange, 1)) = health_check(channels[i], timeout_ms);
+        /* gRPC connects only while some call is waiting. */
+        checks[i]->await_connection = true;
+    }
+    vg_exchange_all(arena, NULL, checks, count);
+    for (size_t i = 0; i < count; i++)
+        answering[i] = checks[i]->status.code == VG_OK;
 }

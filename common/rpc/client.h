@@ -11,7 +11,12 @@ typedef struct {
     const char *service;     /* whose certificate to expect: "matcher", "device/lobby" */
     const char *identity;    /* our PEM file */
     const char *authorities; /* the PEM file of those we trust */
-    bool replicated;         /* spread calls over all that the address resolves to */
+    /* Spread calls over all that the address resolves to. Each must be safe to make twice, since a unary call
+     * that fails or meets silence goes to another replica. */
+    bool replicated;
+    /* Use the credentials of this channel, which must be open, in place of the two files: each channel that
+     * has its own watches them with a thread. */
+    const vg_channel *like;
 } vg_channel_options;
 
 VG_MUST_USE vg_status vg_channel_open(vg_channel_options options, vg_channel **channel);
@@ -26,7 +31,8 @@ typedef struct {
     vg_channel *channel;
     const ProtobufCServiceDescriptor *service;
     const void *request;
-    int timeout_ms; /* 0 for none */
+    int timeout_ms;        /* 0 for none */
+    bool await_connection; /* rather than fail at once while the peer is down */
     vg_status status;
     void *response; /* in the arena, on success */
 } vg_exchange;
@@ -45,3 +51,6 @@ VG_MUST_USE vg_status vg_exchange_stream(vg_exchange exchange,
 
 /* Asks the standard health service whether the peer is serving. */
 VG_MUST_USE vg_status vg_channel_check_health(vg_channel *channel, int timeout_ms);
+
+/* Asks them all side by side, and waits out the time for those that are down. */
+void vg_channels_answering(vg_channel *const *channels, size_t count, int timeout_ms, bool *answering);

@@ -2,6 +2,7 @@
 #include "common/rpc/serving.h"
 
 #include "common/base/parallel.h"
+#include "common/metrics/metrics.h"
 
 enum {
     DRAIN_SECONDS = 10,
@@ -42,14 +43,13 @@ static vg_status listen_on(vg_server *server, const vg_config *config, vg_servic
     VG_TRY(vg_transport_tls(settings->identity, config->authorities, &tls));
     grpc_tls_credentials_options_set_cert_request_type(
         tls, GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
-    bool public = id == VG_COORDINATOR;
     grpc_arg arguments[] = {
         /* Otherwise a second server would take half of the first one's connections, and say nothing. */
         vg_number_argument(GRPC_ARG_ALLOW_REUSEPORT, 0),
         vg_number_argument(GRPC_ARG_MAX_RECEIVE_MESSAGE_LENGTH,
-                           public ? VG_PUBLIC_MESSAGE_BYTES : VG_INTERNAL_MESSAGE_BYTES),
-        /* Callers find new replicas, and certificates are checked anew, only when a connection is made. */
-        vg_number_argument(GRPC_ARG_MAX_CONNECTION_AGE_MS, public ? INT_MAX : 60 * 1000),
+                           server->is_public ? VG_PUBLIC_MESSAGE_BYTES : VG_INTERNAL_MESSAGE_BYTES),
+        /* Certificates are checked anew only when a connection is made. */
+        vg_number_argument(GRPC_ARG_MAX_CONNECTION_AGE_MS, server->is_public ? INT_MAX : 60 * 1000),
         vg_number_argument(GRPC_ARG_KEEPALIVE_TIME_MS, 60 * 1000),
         vg_number_argument(GRPC_ARG_HTTP2_MAX_PING_STRIKES, 0),
     };
@@ -97,6 +97,8 @@ vg_status vg_server_start(const vg_config *config, vg_service_id id, const vg_se
         .threads = g_ptr_array_new_with_free_func(join),
         .most_running = threads,
         .most_admitted = threads + settings->queue,
+        .is_public = id == VG_COORDINATOR,
+        .logs_all_calls = !strcmp(config->logged_calls, "all"),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
         .identities = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
@@ -110,6 +112,9 @@ vg_status vg_server_start(const vg_config *config, vg_service_id id, const vg_se
         destroy(server);
         return status;
     }
+    vg_record(VG_METRIC_THREADS, threads);
+    vg_record(VG_METRIC_CALLS_RUNNING, 0);
+    vg_record(VG_METRIC_CALLS_WAITING, 0);
     grpc_server_start(server->grpc);
     for (int i = 0; i < CALLS_EXPECTED; i++)
         vg_call_expect(server);

@@ -7,6 +7,7 @@
 
 #include "common/base/lock.h"
 #include "common/rpc/server.h"
+#include "common/rpc/trace.h"
 #include "common/rpc/transport.h"
 
 #include <stdatomic.h>
@@ -30,6 +31,7 @@ struct vg_server {
     GHashTable *methods; /* path to vg_method */
     GPtrArray *threads;
     int most_running, most_admitted;
+    bool is_public, logs_all_calls;
     atomic_bool draining;
 
     pthread_mutex_t lock; /* guards all below */
@@ -37,6 +39,7 @@ struct vg_server {
     GHashTable *identities; /* certificate to vg_identity, since parsing one costs more than a call */
     GQueue waiting;
     int running, admitted, streams, calls;
+    double usual_seconds; /* a moving mean of what a unary handler takes */
     bool shut_down;
 };
 
@@ -47,6 +50,9 @@ struct vg_call {
     grpc_metadata_array metadata;
     const vg_method *method;
     vg_identity caller;
+    vg_trace trace;
+    gint64 arrived;
+    grpc_metadata request_id; /* sent back to the caller */
     vg_arena *arena;
     grpc_byte_buffer *received;
     int *slot; /* the server's count that this call is in */

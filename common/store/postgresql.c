@@ -1,5 +1,7 @@
 #include "common/store/driver.h"
 
+#include "common/log/log.h"
+
 #include <libpq-fe.h>
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PGresult, PQclear)
@@ -23,7 +25,8 @@ static vg_status check(vg_connection *connection, const PGresult *result) {
         return vg_ok();
     /* The first line alone: the detail after it quotes row values. */
     const char *message = PQerrorMessage(connection->server);
-    return vg_fail(VG_UNAVAILABLE, "the store failed: %.*s", (int)strcspn(message, "\n"), message);
+    g_autofree char *first_line = g_strndup(message, strcspn(message, "\n"));
+    return vg_store_failure(first_line);
 }
 
 static vg_status script(vg_connection *connection, const char *text) {
@@ -139,16 +142,51 @@ static vg_status run(vg_connection *connection, vg_sql sql, bool large, vg_row_h
 }
 
 /* An advisory lock needs no table, so it also orders two coordinators that both start on an empty database.
- * The idle limit frees it from a coordinator that froze while holding it. */
+ */
+#define LOCK_CLASS "hashtext('veingate')"
+#define LOCK_OBJECT "hashtext(current_schema())"
+#define LONG_WRITER "'veingate (long write)'"
+
+/* Ends the session of a holder of the lock that the server has been waiting on for a second. Its transaction
+ * is rolled back, and fails if it ever wakes. A role may end its own sessions without any privilege. */
+static vg_status cut_off_frozen_writer(vg_connection *connection) {
+    g_autoptr(PGresult) ended = PQexec(
+        connection->server,
+        "ROLLBACK; SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)"
+        " WHERE locktype = 'advisory' AND granted AND datname = current_database()"
+        " AND classid = " LOCK_CLASS "::oid AND objid = " LOCK_OBJECT "::oid AND wait_event_type = 'Client'"
+        " AND state_change < clock_timestamp() - interval '1s' AND application_name <> " LONG_WRITER);
+    if (PQntuples(ended))
+        vg_log(VG_LOG_WARNING, "cut off a writer that held the store's lock and was silent for a second");
+    return check(connection, ended);
+}
+
+/* The idle limit is for a frozen holder that we may not cut off, being of another role. */
+static vg_status begin_write(vg_connection *connection) {
+    static const char LOCK_NOT_AVAILABLE[] = "55P03";
+    gint64 until = g_get_monotonic_time() + VG_LOCK_WAIT_MS * G_TIME_SPAN_MILLISECOND;
+    for (;;) {
+        g_autoptr(PGresult) result = PQexec(
+            connection->server, "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '200ms';"
+                                "SET LOCAL idle_in_transaction_session_timeout = '30s';"
+                                "SELECT pg_advisory_xact_lock(" LOCK_CLASS ", " LOCK_OBJECT ");"
+                                "SET LOCAL lock_timeout = '5s'");
+        if (g_strcmp0(PQresultErrorField(result, PG_DIAG_SQLSTATE), LOCK_NOT_AVAILABLE) != 0)
+            return check(connection, result);
+        if (g_get_monotonic_time() >= until)
+            return vg_store_failure("another process has held its write lock for too long");
+        VG_TRY(cut_off_frozen_writer(connection));
+    }
+}
+
 const vg_driver vg_postgresql_driver = {
     connect_to,
     disconnect,
     script,
     run,
     NULL,
+    begin_write,
     "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
-    "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '30s';"
-    "SELECT pg_advisory_xact_lock(hashtext('veingate'), hashtext(current_schema()))",
-    "SET LOCAL idle_in_transaction_session_timeout = 0",
+    "SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL application_name = " LONG_WRITER,
     "SELECT COUNT(to_regclass($1))",
 };

@@ -10,11 +10,18 @@ struct vg_connection {
 };
 
 static vg_status failure(vg_connection *connection) {
-    return vg_fail(VG_UNAVAILABLE, "the store failed: %s", sqlite3_errmsg(connection->database));
+    sqlite3 *database = connection->database;
+    if (sqlite3_errcode(database) != SQLITE_IOERR)
+        return vg_store_failure(sqlite3_errmsg(database));
+    return vg_store_failure("disk I/O error: is the disk full, or failing?");
 }
 
 static vg_status script(vg_connection *connection, const char *text) {
     return sqlite3_exec(connection->database, text, NULL, NULL, NULL) ? failure(connection) : vg_ok();
+}
+
+static vg_status begin_write(vg_connection *connection) {
+    return script(connection, "BEGIN IMMEDIATE");
 }
 
 static void finalize(void *statement) {
@@ -108,13 +115,7 @@ static vg_status scrub(vg_connection *connection) {
 }
 
 const vg_driver vg_sqlite_driver = {
-    connect_to,
-    disconnect,
-    script,
-    run,
-    scrub,
-    "BEGIN",
-    "BEGIN IMMEDIATE",
-    "",
-    "SELECT COUNT(*) FROM sqlite_master WHERE name = $1",
+    connect_to, disconnect, script,
+    run,        scrub,      begin_write,
+    "BEGIN",    "",         "SELECT COUNT(*) FROM sqlite_master WHERE name = $1",
 };

@@ -1,6 +1,7 @@
 #include "common/store/driver.h"
 
 #include "common/base/lock.h"
+#include "common/metrics/metrics.h"
 
 enum {
     MOST_CONNECTIONS = 16
@@ -21,6 +22,11 @@ struct vg_store {
 
 const vg_driver *vg_store_driver(const vg_store *store) {
     return store->driver;
+}
+
+vg_status vg_store_failure(const char *cause) {
+    vg_record(VG_METRIC_STORE_FAILURES, 1);
+    return vg_fail(VG_UNAVAILABLE, "the store failed: %s", cause);
 }
 
 static vg_status await_turn(vg_store *store, vg_access access, vg_connection **idle) {
@@ -61,18 +67,23 @@ static void end_turn(vg_store *store, vg_access access, vg_connection *reusable)
     }
 }
 
+/* `first` is a script, or NULL to begin writing. */
+static vg_status run_first(const vg_driver *driver, vg_connection *connection, const char *first) {
+    return first ? driver->script(connection, first) : driver->begin_write(connection);
+}
+
 /* Takes a turn and a connection on which `first` has run. An idle one may have died since it was used. */
 static vg_status take_connection(vg_store *store, vg_access access, const char *first,
                                  vg_connection **connection) {
     const vg_driver *driver = store->driver;
     VG_TRY(await_turn(store, access, connection));
-    if (*connection && driver->script(*connection, first).code == VG_OK)
+    if (*connection && run_first(driver, *connection, first).code == VG_OK)
         return vg_ok();
     if (*connection)
         driver->disconnect(*connection);
     vg_status status = driver->connect(store->location, store->access, connection);
     if (status.code == VG_OK)
-        status = driver->script(*connection, first);
+        status = run_first(driver, *connection, first);
     if (status.code != VG_OK) {
         driver->disconnect(g_steal_pointer(connection));
         end_turn(store, access, NULL);
@@ -87,6 +98,7 @@ vg_status vg_store_open(const char *location, vg_access access, vg_store **store
     g_autoptr(vg_store) opened = g_new(vg_store, 1);
     *opened = (vg_store){server ? &vg_postgresql_driver : &vg_sqlite_driver, g_strdup(location), access,
                          PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER};
+    vg_record(VG_METRIC_STORE_FAILURES, 0);
     g_auto(vg_tx) first = {0};
     VG_TRY(vg_tx_begin(opened, VG_READ, NULL, &first));
     *store = g_steal_pointer(&opened);
@@ -103,9 +115,8 @@ void vg_store_close(vg_store *store) {
 }
 
 vg_status vg_tx_begin(vg_store *store, vg_access access, vg_arena *arena, vg_tx *tx) {
-    *tx = (vg_tx){arena, store, NULL, access};
-    return take_connection(store, access,
-                           access == VG_WRITE ? store->driver->begin_write : store->driver->begin_read,
+    *tx = (vg_tx){arena, store, NULL, access, g_get_monotonic_time()};
+    return take_connection(store, access, access == VG_WRITE ? NULL : store->driver->begin_read,
                            &tx->connection);
 }
 
@@ -114,6 +125,8 @@ static vg_status finish(vg_tx *tx, const char *verb) {
     if (status.code != VG_OK)
         tx->store->driver->disconnect(g_steal_pointer(&tx->connection));
     end_turn(tx->store, tx->access, g_steal_pointer(&tx->connection));
+    vg_record(VG_METRIC_STORE_SECONDS, vg_seconds_since(tx->began),
+              tx->access == VG_WRITE ? "write" : "read");
     return status;
 }
 

@@ -29,6 +29,7 @@ typedef struct {
     vg_store *store;
     struct vg_connection *connection; /* NULL once it has ended */
     vg_access access;
+    gint64 began;
 } vg_tx;
 
 VG_MUST_USE vg_status vg_tx_begin(vg_store *store, vg_access access, vg_arena *arena, vg_tx *tx);
@@ -36,7 +37,8 @@ VG_MUST_USE vg_status vg_tx_commit(vg_tx *tx); /* durably */
 void vg_tx_end(vg_tx *tx);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(vg_tx, vg_tx_end)
 
-/* A writer that is silent for long counts as frozen, and is cut off. This one says that it will be. */
+/* A writer that is silent for a second while another waits counts as frozen, and is cut off. This one says
+ * that it will be silent. */
 VG_MUST_USE vg_status vg_tx_take_long(vg_tx *tx);
 
 /* Overwrites what deleted rows left in SQLite's log. It fails while an older snapshot is being read. */

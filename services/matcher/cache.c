@@ -1,15 +1,20 @@
 #include "services/matcher/cache.h"
 
 #include "common/base/lock.h"
+#include "common/base/ticker.h"
 #include "common/log/log.h"
+#include "common/metrics/metrics.h"
 
 #include <hiredis/hiredis.h>
+#include <netdb.h>
+#include <poll.h>
 #include <stdatomic.h>
 
-/* The expiry bounds how long an entry outlives its subject if every matcher is down during the erasure. */
 enum {
-    TIMEOUT_US = 40 * 1000,
-    REST_US = G_USEC_PER_SEC,
+    /* For a whole visit, from connecting to the last reply. A call makes two: to read, and to refill. */
+    VISIT_MS = 40,
+    PROBE_INTERVAL_MS = 500,
+    /* This bounds how long an entry outlives its subject if every matcher is down during the erasure. */
     EXPIRY_SECONDS = 24 * 60 * 60,
     PURGE_BATCH = 500
 };
@@ -19,14 +24,130 @@ enum {
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(redisReply, freeReplyObject)
 
+typedef enum {
+    UNTRIED,
+    WELL,
+    UNWELL
+} health;
+
 struct vg_cache {
     const char *host, *user, *password;
     int port;
-    _Atomic gint64 resting_until; /* 0 while Redis is well */
-    pthread_mutex_t lock;
+    _Atomic health health;
+    vg_ticker *prober;
+    pthread_mutex_t lock;    /* guards all below */
+    char number[NI_MAXHOST]; /* the host's IP address, so that no call waits for DNS */
     GQueue idle;
     GHashTable *forgotten;
 };
+
+/* The use of one connection for one round trip. */
+typedef struct {
+    redisContext *redis;
+    gint64 deadline;
+    bool logging_in;   /* the first reply is to that */
+    const char *fault; /* why the connection is of no more use */
+} visit;
+
+static void set_health(vg_cache *cache, const char *fault) {
+    health now = fault ? UNWELL : WELL, before = atomic_exchange(&cache->health, now);
+    vg_record(VG_METRIC_CACHE_UP, !fault);
+    if (fault && before != UNWELL)
+        vg_log(VG_LOG_WARNING, "Redis is not usable, so templates come from the store: %s", fault);
+    if (!fault && before == UNWELL)
+        vg_log(VG_LOG_INFO, "Redis is back");
+}
+
+/* hiredis's own timeout is for each system call, so a server that drips its reply would never meet it. */
+static redisReply *next_reply(visit *call) {
+    redisContext *redis = call->redis;
+    void *reply = NULL;
+    while (!call->fault && !redis->err && redisGetReplyFromReader(redis, &reply) == REDIS_OK && !reply) {
+        gint64 left_ms = (call->deadline - g_get_monotonic_time()) / G_TIME_SPAN_MILLISECOND;
+        int sent = false;
+        if (left_ms <= 0)
+            call->fault = "it did not answer in time";
+        else if (redisBufferWrite(redis, &sent) == REDIS_OK &&
+                 poll(&(struct pollfd){redis->fd, sent ? POLLIN : POLLIN | POLLOUT}, 1, (int)left_ms) > 0)
+            redisBufferRead(redis);
+    }
+    if (redis->err)
+        call->fault = redis->errstr;
+    return reply;
+}
+
+/* Always a new connection: redisReconnect would not log in again. */
+static visit begin_visit(vg_cache *cache) {
+    VG_HOLD(&cache->lock);
+    visit call = {g_queue_pop_head(&cache->idle),
+                  g_get_monotonic_time() + VISIT_MS * G_TIME_SPAN_MILLISECOND};
+    if (call.redis)
+        return call;
+    if (!(call.redis = redisConnectNonBlock(cache->number, cache->port)))
+        g_error("out of memory");
+    call.logging_in = true;
+    if (*cache->user)
+        redisAppendCommand(call.redis, "AUTH %s %s", cache->user, cache->password);
+    else if (*cache->password)
+        redisAppendCommand(call.redis, "AUTH %s", cache->password);
+    else
+        redisAppendCommand(call.redis, "PING");
+    return call;
+}
+
+static void end_visit(vg_cache *cache, visit *call) {
+    if (call->fault)
+        set_health(cache, call->fault);
+    VG_HOLD(&cache->lock);
+    g_queue_push_head(&cache->idle, call->redis);
+    /* The idle connections went the same way. */
+    if (call->fault)
+        g_queue_clear_full(&cache->idle, (GDestroyNotify)redisFree);
+}
+
+/* Reads the replies to `count` commands, into `entries` if given, and ends the visit. False if any failed. */
+static bool collect(vg_cache *cache, visit *call, size_t count, vg_arena *arena, vg_cache_entry *entries) {
+    g_autoptr(redisReply) login = call->logging_in ? next_reply(call) : NULL;
+    if (login && login->type == REDIS_REPLY_ERROR)
+        call->fault = "it refused the login; check [redis] user and password";
+    bool all_done = true;
+    for (size_t i = 0; i < count && !call->fault; i++) {
+        g_autoptr(redisReply) reply = next_reply(call);
+        all_done &= reply && reply->type != REDIS_REPLY_ERROR;
+        if (entries && reply && reply->type == REDIS_REPLY_STRING)
+            entries[i].sealed = (vg_span){vg_arena_copy(arena, reply->str, reply->len), reply->len};
+    }
+    end_visit(cache, call);
+    return all_done && !call->fault;
+}
+
+static bool answers_at(vg_cache *cache, const struct addrinfo *address) {
+    pthread_mutex_lock(&cache->lock);
+    getnameinfo(address->ai_addr, address->ai_addrlen, cache->number, sizeof cache->number, NULL, 0,
+                NI_NUMERICHOST);
+    /* A visit that ended well after the fault may have left one. */
+    g_queue_clear_full(&cache->idle, (GDestroyNotify)redisFree);
+    pthread_mutex_unlock(&cache->lock);
+    visit call = begin_visit(cache);
+    return collect(cache, &call, 0, NULL, NULL);
+}
+
+static bool probe(void *context) {
+    vg_cache *cache = context;
+    if (cache->health == WELL)
+        return false;
+    struct addrinfo *found;
+    int failure = getaddrinfo(cache->host, NULL, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);
+    if (failure) {
+        set_health(cache, gai_strerror(failure));
+        return false;
+    }
+    for (const struct addrinfo *address = found; address && cache->health != WELL; address = address->ai_next)
+        if (answers_at(cache, address))
+            set_health(cache, NULL);
+    freeaddrinfo(found);
+    return false;
+}
 
 vg_status vg_cache_open(const vg_config *config, vg_cache **opened) {
     vg_cache *cache = *opened = g_new(vg_cache, 1);
@@ -34,102 +155,50 @@ vg_status vg_cache_open(const vg_config *config, vg_cache **opened) {
                         .forgotten = g_hash_table_new(NULL, NULL)};
     if (!*config->redis_address)
         return vg_ok();
-    return vg_within("[redis] address",
-                     vg_split_address(config->arena, config->redis_address, &cache->host, &cache->port));
+    VG_TRY(vg_within("[redis] address",
+                     vg_split_address(config->arena, config->redis_address, &cache->host, &cache->port)));
+    probe(cache);
+    cache->prober = vg_ticker_start("redis", PROBE_INTERVAL_MS, probe, cache);
+    return vg_ok();
 }
 
 void vg_cache_close(vg_cache *cache) {
     if (!cache)
         return;
+    vg_ticker_stop(cache->prober);
     g_queue_clear_full(&cache->idle, (GDestroyNotify)redisFree);
     g_hash_table_unref(cache->forgotten);
     g_free(cache);
 }
 
-static void give_up(vg_cache *cache, redisContext *redis, const char *why) {
-    if (!atomic_exchange(&cache->resting_until, g_get_monotonic_time() + REST_US))
-        vg_log(VG_LOG_WARNING, "Redis is not usable, so templates come from the store: %s", why);
-    redisFree(redis);
-    /* The idle connections went the same way. */
-    VG_HOLD(&cache->lock);
-    g_queue_clear_full(&cache->idle, (GDestroyNotify)redisFree);
-}
-
-/* Always a new connection: redisReconnect would not log in again. */
-static redisContext *connect_anew(vg_cache *cache) {
-    struct timeval timeout = {0, TIMEOUT_US};
-    redisContext *redis = redisConnectWithTimeout(cache->host, cache->port, timeout);
-    g_autoptr(redisReply) reply = NULL;
-    if (redis && !redis->err && redisSetTimeout(redis, timeout) == REDIS_OK) {
-        if (*cache->user)
-            reply = redisCommand(redis, "AUTH %s %s", cache->user, cache->password);
-        else
-            reply = *cache->password ? redisCommand(redis, "AUTH %s", cache->password)
-                                     : redisCommand(redis, "PING");
-    }
-    if (reply && reply->type != REDIS_REPLY_ERROR)
-        return redis;
-    give_up(cache, redis,
-            reply   ? "it refused the login; check [redis] user and password"
-            : redis ? redis->errstr
-                    : "");
-    return NULL;
-}
-
-static redisContext *take_idle(vg_cache *cache) {
-    VG_HOLD(&cache->lock);
-    return g_queue_pop_head(&cache->idle);
-}
-
-static redisContext *borrow(vg_cache *cache) {
-    if (!cache->host || g_get_monotonic_time() < cache->resting_until)
-        return NULL;
-    redisContext *redis = take_idle(cache);
-    return redis ? redis : connect_anew(cache);
-}
-
-/* Reads the replies to `count` commands, into `entries` if given, and returns the connection. */
-static bool collect(vg_cache *cache, redisContext *redis, size_t count, vg_arena *arena,
-                    vg_cache_entry *entries) {
-    bool all_done = true;
-    for (size_t i = 0; i < count; i++) {
-        g_autoptr(redisReply) reply = NULL;
-        if (redisGetReply(redis, (void **)&reply) != REDIS_OK) {
-            give_up(cache, redis, redis->errstr);
-            return false;
-        }
-        all_done &= reply->type != REDIS_REPLY_ERROR;
-        if (entries && reply->type == REDIS_REPLY_STRING)
-            entries[i].sealed = (vg_span){vg_arena_copy(arena, reply->str, reply->len), reply->len};
-    }
-    if (atomic_exchange(&cache->resting_until, 0))
-        vg_log(VG_LOG_INFO, "Redis is back");
-    VG_HOLD(&cache->lock);
-    g_queue_push_head(&cache->idle, redis);
-    return all_done;
+bool vg_cache_is_reachable(vg_cache *cache) {
+    return cache->health == WELL;
 }
 
 void vg_cache_get(vg_cache *cache, vg_arena *arena, const char *model, vg_cache_entry *entries,
                   size_t count) {
-    redisContext *redis = count ? borrow(cache) : NULL;
-    if (!redis)
+    if (!count || !vg_cache_is_reachable(cache))
         return;
+    visit call = begin_visit(cache);
     for (size_t i = 0; i < count; i++)
-        redisAppendCommand(redis, "HGET " KEY " " FIELD, (long long)entries[i].subject,
+        redisAppendCommand(call.redis, "HGET " KEY " " FIELD, (long long)entries[i].subject,
                            (long long)entries[i].palm, model);
-    collect(cache, redis, count, arena, entries);
+    collect(cache, &call, count, arena, entries);
 }
 
 void vg_cache_put(vg_cache *cache, const char *model, const vg_cache_entry *entries, size_t count) {
-    redisContext *redis = count ? borrow(cache) : NULL;
-    if (!redis)
+    if (!count || !vg_cache_is_reachable(cache))
         return;
+    visit call = begin_visit(cache);
     for (const vg_cache_entry *entry = entries; entry < entries + count; entry++) {
-        redisAppendCommand(redis, "HSET " KEY " " FIELD " %b", (long long)entry->subject,
+        redisAppendCommand(call.redis, "HSET " KEY " " FIELD " %b", (long long)entry->subject,
                            (long long)entry->palm, model, entry->sealed.data, entry->sealed.size);
-        redisAppendCommand(redis, "EXPIRE " KEY " %d", (long long)entry->subject, EXPIRY_SECONDS);
+        redisAppendCommand(call.redis, "EXPIRE " KEY " %d", (long long)entry->subject, EXPIRY_SECONDS);
     }
-    collect(cache, redis, 2 * count, NULL, NULL);
+    /* A key of the wrong type would refuse every refill until it was deleted. */
+    if (!collect(cache, &call, 2 * count, NULL, NULL))
+        for (size_t i = 0; i < count; i++)
+            vg_cache_forget(cache, entries[i].subject);
 }
 
 void vg_cache_forget(vg_cache *cache, int64_t subject) {
@@ -151,11 +220,11 @@ static size_t take_forgotten(vg_cache *cache, int64_t *subjects) {
 
 void vg_cache_purge(vg_cache *cache) {
     int64_t subjects[PURGE_BATCH];
-    for (size_t count; (count = take_forgotten(cache, subjects));) {
-        redisContext *redis = borrow(cache);
-        for (size_t i = 0; redis && i < count; i++)
-            redisAppendCommand(redis, "DEL " KEY, (long long)subjects[i]);
-        if (!redis || !collect(cache, redis, count, NULL, NULL)) {
+    for (size_t count; vg_cache_is_reachable(cache) && (count = take_forgotten(cache, subjects));) {
+        visit call = begin_visit(cache);
+        for (size_t i = 0; i < count; i++)
+            redisAppendCommand(call.redis, "DEL " KEY, (long long)subjects[i]);
+        if (!collect(cache, &call, count, NULL, NULL)) {
             for (size_t i = 0; i < count; i++)
                 vg_cache_forget(cache, subjects[i]);
             return;

@@ -1,7 +1,7 @@
 /* Sealed templates in Redis: one hash for each subject, one field for each palm and model.
  *
- * Nothing here can fail. When Redis is slow or away it is left alone for a second, and reads miss. Whoever
- * reads an entry checks its seal. Thread-safe. */
+ * Nothing here can fail. When Redis is slow or away, reads miss and no call touches it until a background
+ * thread has found it well again. Whoever reads an entry checks its seal. Thread-safe. */
 #pragma once
 
 #include "common/base/span.h"
@@ -12,6 +12,9 @@ typedef struct vg_cache vg_cache;
 /* Without a [redis] address, every read misses. */
 VG_MUST_USE vg_status vg_cache_open(const vg_config *config, vg_cache **cache);
 void vg_cache_close(vg_cache *cache);
+
+/* Whether Redis answered, and took the login, when it was last asked. */
+bool vg_cache_is_reachable(vg_cache *cache);
 
 typedef struct {
     int64_t subject, palm;

@@ -3,6 +3,7 @@
 #include "common/base/lock.h"
 #include "common/base/ticker.h"
 #include "common/log/log.h"
+#include "common/metrics/metrics.h"
 #include "common/store/bindings.h"
 #include "common/store/schema.h"
 
@@ -146,13 +147,15 @@ vg_status vg_library_fetch(vg_library *library, vg_gallery *gallery, vg_arena *a
     vg_cache_get(library->source.cache, arena, model, cached, palms.count);
 
     vg_cache_entry *refills = vg_arena_array(arena, vg_cache_entry, palms.count);
-    size_t refill_count = 0;
+    size_t refill_count = 0, hits = 0;
     g_auto(vg_tx) tx = {0};
     for (size_t i = 0; i < palms.count; i++) {
         const vg_palm_handle *palm = &palms.at[i];
         if (cached[i].sealed.size &&
-            open_templates(arena, model, palm, cached[i].sealed, &opened[i]).code == VG_OK)
+            open_templates(arena, model, palm, cached[i].sealed, &opened[i]).code == VG_OK) {
+            hits++;
             continue;
+        }
         if (!tx.connection)
             VG_TRY(vg_tx_begin(library->source.store, VG_READ, arena, &tx));
         const vg_value *row;
@@ -170,6 +173,8 @@ vg_status vg_library_fetch(vg_library *library, vg_gallery *gallery, vg_arena *a
             refills[refill_count++] = (vg_cache_entry){palm->subject, palm->palm, row[0].bytes};
     }
     vg_tx_end(&tx);
+    vg_record(VG_METRIC_CACHE_READS, hits, "hit");
+    vg_record(VG_METRIC_CACHE_READS, palms.count - hits, "miss");
     refill_cache(library->source.cache, gallery, refills, refill_count);
     return vg_ok();
 }

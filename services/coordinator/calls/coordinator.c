@@ -5,7 +5,8 @@
 #include "services/coordinator/calls/jobs.h"
 
 enum {
-    JOB_INTERVAL_MS = 1000
+    JOB_INTERVAL_MS = 1000,
+    SURVEY_INTERVAL_MS = 5000
 };
 
 static vg_status prepare_store(vg_site *site) {
@@ -34,7 +35,8 @@ static vg_status open_channels(vg_coordinator *coordinator, const vg_config *con
         g_autofree char *service = g_strconcat("device/", device->name, NULL);
         vg_channel *channel;
         VG_TRY(vg_channel_open(
-            (vg_channel_options){device->address, service, options.identity, options.authorities}, &channel));
+            (vg_channel_options){device->address, service, .like = coordinator->workers[VG_MATCHER]},
+            &channel));
         g_hash_table_insert(coordinator->cameras, (char *)device->name, channel);
     }
     return vg_ok();
@@ -61,6 +63,11 @@ static bool upgrade(void *coordinator) {
                    &((vg_coordinator *)coordinator)->upgrade_fault);
 }
 
+static bool survey(void *coordinator) {
+    return run_job(coordinator, "the survey of doors", vg_survey_step,
+                   &((vg_coordinator *)coordinator)->survey_fault);
+}
+
 vg_status vg_coordinator_open(const vg_config *config, void **state) {
     vg_coordinator *coordinator = *state = g_new(vg_coordinator, 1);
     *coordinator = (vg_coordinator){
@@ -71,6 +78,8 @@ vg_status vg_coordinator_open(const vg_config *config, void **state) {
     VG_TRY(open_channels(coordinator, config));
     coordinator->housekeeper = vg_ticker_start("housekeeping", JOB_INTERVAL_MS, keep_house, coordinator);
     coordinator->upgrader = vg_ticker_start("upgrade", JOB_INTERVAL_MS, upgrade, coordinator);
+    if (*config->services[VG_COORDINATOR].monitor)
+        coordinator->surveyor = vg_ticker_start("survey", SURVEY_INTERVAL_MS, survey, coordinator);
     return vg_ok();
 }
 
@@ -80,6 +89,7 @@ void vg_coordinator_close(void *state) {
     for (int id = 0; id < VG_SERVICE_COUNT; id++)
         if (coordinator->workers[id])
             vg_channel_interrupt(coordinator->workers[id]);
+    vg_ticker_stop(coordinator->surveyor);
     vg_ticker_stop(coordinator->upgrader);
     vg_ticker_stop(coordinator->housekeeper);
     for (int id = 0; id < VG_SERVICE_COUNT; id++)

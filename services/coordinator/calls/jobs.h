@@ -12,3 +12,6 @@ vg_job vg_housekeeping_step;
 
 /* Moves a model change along. */
 vg_job vg_upgrade_step;
+
+/* Records the metrics of doors and certificates. */
+vg_job vg_survey_step;

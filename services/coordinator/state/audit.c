@@ -61,6 +61,8 @@ vg_status vg_audit(vg_work *work, PbEvent *event, int64_t subject) {
     VG_TRY(vg_execute(&work->tx, (vg_sql){"INSERT INTO events VALUES ($1, $2, $3, $4, $5, $6, $7)", row,
                                           G_N_ELEMENTS(row)}));
     work->events = sequence;
+    if (event->checks)
+        work->decision = event;
     return vg_ok();
 }
 

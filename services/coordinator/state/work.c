@@ -2,6 +2,7 @@
 
 #include "common/base/lock.h"
 #include "common/log/log.h"
+#include "common/metrics/metrics.h"
 #include "common/pki/identity.h"
 #include "services/coordinator/state/audit.h"
 #include "services/coordinator/state/journal.h"
@@ -57,6 +58,7 @@ vg_status vg_work_load(vg_work *work) {
                       vg_value_text(at[8]),  vg_value_text(at[9]), at[10].number, vg_value_text(at[11]),
                       vg_value_text(at[12]), at[13].bytes,         at[14].bytes};
     work->events = at[15].number;
+    work->decision = NULL;
     work->now = g_get_real_time();
     g_auto(vg_key) master = {0};
     VG_TRY(vg_keyring_get(work->site->keys, VG_KEY_MASTER, work->row.key_id, &master));
@@ -105,10 +107,17 @@ static void note_seen(const vg_work *work, bool any_epoch) {
     pthread_cond_broadcast(&site->committed);
 }
 
+static void count_decision(vg_arena *arena, const PbEvent *event) {
+    vg_record(VG_METRIC_DECISIONS, 1, vg_enum_name(arena, &PbEventKind_type, event->kind),
+              event->accepted ? "accepted" : vg_enum_name(arena, &PbReason_type, event->reason));
+}
+
 vg_status vg_work_commit(vg_work *work) {
     if (memcmp(&work->row, &work->stored_row, sizeof work->row) != 0)
         VG_TRY(save_row(work));
     VG_TRY(vg_tx_commit(&work->tx));
+    if (work->decision)
+        count_decision(work->arena, work->decision);
     if (work->destroyed)
         work->site->needs_scrub = true;
     note_seen(work, false);
@@ -147,6 +156,7 @@ static vg_status reconcile(vg_site *site, vg_arena *arena) {
                              "found at an earlier state; %zu journal entries replayed", replayed));
     }
     VG_TRY(vg_work_commit(&work));
+    vg_record(VG_METRIC_STORE_REWINDS, shrunk || replayed);
     note_seen(&work, true);
     return vg_ok();
 }

@@ -56,10 +56,11 @@ typedef struct {
     const char *caller; /* for events */
     vg_tx tx;
     vg_site_row row, stored_row;
-    vg_key secret;  /* seals what belongs to no one subject, and keys the tags */
-    int64_t now;    /* when the transaction began */
-    bool destroyed; /* it has deleted something secret */
-    int64_t events; /* the sequence number of the last event */
+    vg_key secret;           /* seals what belongs to no one subject, and keys the tags */
+    int64_t now;             /* when the transaction began */
+    bool destroyed;          /* it has deleted something secret */
+    int64_t events;          /* the sequence number of the last event */
+    const PbEvent *decision; /* this transaction's, to be counted once it is stored */
 } vg_work;
 
 #define VG_SYSTEM_CALLER "system"
