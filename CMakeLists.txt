@@ -38,5 +38,6 @@ add_subdirectory(cli)
 
 if(VEINGATE_TESTS)
   enable_testing()
+  add_subdirectory(examples)
   add_subdirectory(tests)
 endif()
