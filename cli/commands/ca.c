@@ -1,6 +1,5 @@
 /* `veingate ca ...`: replacing the certificate authority. */
 #include "cli/site/client.h"
-#include "cli/site/folder.h"
 #include "common/base/file.h"
 #include "common/message/json.h"
 
@@ -48,21 +47,6 @@ static vg_status roll(vg_cli *cli) {
     return vg_ok();
 }
 
-static vg_status reissue_services(vg_client *client) {
-    for (int id = 0; id < VG_SERVICE_COUNT; id++) {
-        const char *path = client->config->services[id].identity;
-        if (!g_file_test(path, G_FILE_TEST_EXISTS))
-            continue;
-        PbIssueCertificateResponse *answer;
-        VG_TRY(vg_client_call(client, &PbCertificateService_type,
-                              vg_service_certificate(client->arena, client->config, (vg_service_id)id),
-                              &answer));
-        VG_TRY(vg_credentials_write(answer->credentials, path, NULL));
-    }
-    g_usleep(RELOAD_US);
-    return vg_ok();
-}
-
 #define FORCE_OPTION(force)                                                                                  \
     { "force", 0, 0, G_OPTION_ARG_NONE, &(force), "Retire it even though some have not renewed", NULL }
 
@@ -84,7 +68,8 @@ static vg_status retire(vg_cli *cli) {
                        vg_shown(client.arena, state->waiting_for[0]));
     PbCertificate *own;
     VG_TRY(vg_client_renew(&client, &own));
-    VG_TRY(reissue_services(&client));
+    VG_TRY(vg_client_reissue_services(&client));
+    g_usleep(RELOAD_US);
     VG_TRY(take_step(&client, PB_ROLL_STEP_RETIRE, force, &state));
     print_state(&client, state);
     return vg_ok();

@@ -6,8 +6,7 @@ static vg_status init(vg_cli *cli) {
     vg_folder_options site = {0};
     char *liveness = NULL;
     const GOptionEntry options[] = {
-        {"liveness", 0, 0, G_OPTION_ARG_FILENAME, &liveness, "The default sensor's liveness model, or off",
-         "MODEL|off"},
+        VG_LIVENESS_OPTION(liveness),
         VG_FOLDER_OPTIONS(site),
         {0},
     };
@@ -17,13 +16,9 @@ static vg_status init(vg_cli *cli) {
     VG_TRY(parsed);
     VG_TRY(vg_folder_init(cli->words[0], &site, liveness));
     const char *folder = vg_shown(arena, cli->words[0]);
-    const char *caveat = !liveness ? "\nIt refuses every capture until it has a liveness model: see "
-                                     "`veingate train liveness` and `veingate sensor set`."
-                         : !strcmp(liveness, "off")
-                             ? "\nLiveness is off: a picture of an enrolled palm will be accepted."
-                             : "";
     vg_cli_print(cli, json_pack("{ss}", "site", folder),
-                 "Made the site %s. Start it with `veingate up %s`.%s", folder, folder, caveat);
+                 "Made the site %s. Start it with `veingate up %s`.%s", folder, folder,
+                 vg_liveness_caveat(liveness));
     return vg_ok();
 }
 

@@ -67,6 +67,22 @@ vg_status vg_client_renew(vg_client *client, PbCertificate **renewed) {
     return open_channel(client);
 }
 
+vg_status vg_client_issue_to_file(vg_client *client, PbIssueCertificateRequest *wanted, const char *path) {
+    PbIssueCertificateResponse *answer;
+    VG_TRY(vg_client_call(client, &PbCertificateService_type, wanted, &answer));
+    return vg_credentials_write(answer->credentials, path, NULL);
+}
+
+vg_status vg_client_reissue_services(vg_client *client) {
+    for (int id = 0; id < VG_SERVICE_COUNT; id++) {
+        const char *path = client->config->services[id].identity;
+        if (g_file_test(path, G_FILE_TEST_EXISTS))
+            VG_TRY(vg_client_issue_to_file(
+                client, vg_service_certificate(client->arena, client->config, (vg_service_id)id), path));
+    }
+    return vg_ok();
+}
+
 static bool renewal_is_due(const char *path) {
     g_autoptr(GBytes) file = NULL;
     vg_identity own;

@@ -47,6 +47,13 @@ VG_MUST_USE vg_status vg_client_list(vg_client *client, const ProtobufCServiceDe
 /* Renews the client's certificate and saves it, with the authorities. The next call connects with it. */
 VG_MUST_USE vg_status vg_client_renew(vg_client *client, PbCertificate **renewed);
 
+/* Has a certificate issued, and saves it with its key. */
+VG_MUST_USE vg_status vg_client_issue_to_file(vg_client *client, PbIssueCertificateRequest *wanted,
+                                              const char *path);
+
+/* Replaces each service's certificate that the folder has. */
+VG_MUST_USE vg_status vg_client_reissue_services(vg_client *client);
+
 /* A file's contents as a field of a request. */
 VG_MUST_USE vg_status vg_client_read(vg_client *client, const char *path, size_t limit,
                                      ProtobufCBinaryData *field);

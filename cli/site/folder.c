@@ -19,13 +19,18 @@ vg_status vg_folder_config(const char *folder, vg_config **config) {
                                        : status;
 }
 
+const char *vg_folder_path(const vg_config *config, const char *name) {
+    g_autofree char *folder = g_path_get_dirname(config->path);
+    return vg_arena_printf(config->arena, "%s/%s", folder, name);
+}
+
 static vg_status write_text(const char *path, const char *text, int mode) {
     g_autofree char *folder = g_path_get_dirname(path);
     VG_TRY(vg_folder_make(folder, 0700));
     return vg_file_write(path, text, strlen(text), mode);
 }
 
-static vg_status check_value(const char *value) {
+vg_status vg_setting_check(const char *value) {
     return strpbrk(value, "\r\n") || strstr(value, " ;")
                ? vg_fail(VG_INVALID_ARGUMENT,
                          "a setting cannot hold a line break, or a semicolon after a space")
@@ -41,8 +46,8 @@ static vg_status config_text(const vg_folder_options *options, GString *text) {
         VG_TRY(vg_split_address(arena, listen, &host, &port));
     if (options->redis)
         VG_TRY(vg_split_address(arena, options->redis, &host, &port));
-    VG_TRY(check_value(listen));
-    VG_TRY(check_value(store));
+    VG_TRY(vg_setting_check(listen));
+    VG_TRY(vg_setting_check(store));
     g_string_printf(text,
                     "; A Veingate site. docs/configuration.md lists every setting.\n[site]\nversion = 1\n\n"
                     "[coordinator]\nlisten = %s\nstore = %s\n\n"
@@ -111,20 +116,14 @@ static vg_status read_liveness(const char *path, vg_model **model) {
     return vg_within(path, vg_detector_new(*model, &trial));
 }
 
-vg_status vg_folder_init(const char *path, const vg_folder_options *options, const char *liveness) {
+vg_status vg_folder_found(const vg_config *config, const char *store, const char *liveness) {
     bool off = liveness && !strcmp(liveness, "off");
     g_autoptr(vg_model) detector = NULL, projection = NULL;
     if (liveness && !off)
         VG_TRY(read_liveness(liveness, &detector));
     VG_TRY(vg_first_projection(&projection));
-    g_autoptr(vg_keyring) keys = vg_keyring_generate();
-    g_auto(vg_new_folder) folder = {0};
-    VG_TRY(vg_folder_create(path, options, keys, &folder));
-
-    g_autoptr(vg_config) config = NULL;
-    VG_TRY(vg_folder_config(path, &config));
     g_autoptr(vg_site) site = NULL;
-    VG_TRY(vg_site_open(config, config->store, VG_CREATE, &site));
+    VG_TRY(vg_site_open(config, store, VG_CREATE, &site));
     g_auto(vg_work) work = {site, config->arena, VG_SYSTEM_CALLER};
     int64_t holds;
     VG_TRY(vg_founding_begin(&work, &holds));
@@ -136,13 +135,29 @@ vg_status vg_folder_init(const char *path, const vg_folder_options *options, con
     vg_own_credentials own;
     VG_TRY(vg_own_credentials_issue(&work, &own));
     VG_TRY(vg_own_credentials_write(config, &own));
-    VG_TRY(vg_work_commit(&work));
+    return vg_work_commit(&work);
+}
+
+vg_status vg_folder_init(const char *path, const vg_folder_options *options, const char *liveness) {
+    g_autoptr(vg_keyring) keys = vg_keyring_generate();
+    g_auto(vg_new_folder) folder = {0};
+    VG_TRY(vg_folder_create(path, options, keys, &folder));
+    g_autoptr(vg_config) config = NULL;
+    VG_TRY(vg_folder_config(path, &config));
+    VG_TRY(vg_folder_found(config, config->store, liveness));
     folder.keep = true;
     return vg_ok();
 }
 
+const char *vg_liveness_caveat(const char *liveness) {
+    return !liveness                  ? "\nIt refuses every capture until it has a liveness model: see "
+                                        "`veingate train liveness` and `veingate sensor set`."
+           : !strcmp(liveness, "off") ? "\nLiveness is off: a picture of an enrolled palm will be accepted."
+                                      : "";
+}
+
 vg_status vg_folder_for_client(const char *path, const char *address, const PbCredentials *credentials) {
-    VG_TRY(check_value(address));
+    VG_TRY(vg_setting_check(address));
     g_auto(vg_new_folder) folder = {0};
     VG_TRY(claim_folder(path, &folder));
     g_autofree char *file = g_build_filename(path, VG_CONFIG_FILE, NULL);
@@ -158,7 +173,7 @@ vg_status vg_folder_for_client(const char *path, const char *address, const PbCr
 }
 
 vg_status vg_folder_set_store(const vg_config *config, const char *store) {
-    VG_TRY(check_value(store));
+    VG_TRY(vg_setting_check(store));
     g_autoptr(GBytes) file = NULL;
     VG_TRY(vg_file_read(config->path, 16 << 20, &file));
     g_autoptr(GRegex) setting = g_regex_new("^[ \\t]*store[ \\t]*[=:].*\\R?",

@@ -7,6 +7,9 @@
 
 VG_MUST_USE vg_status vg_folder_config(const char *folder, vg_config **config);
 
+/* The full path of something in the site's folder. It lives in the configuration's arena. */
+const char *vg_folder_path(const vg_config *config, const char *name);
+
 /* NULL or false for each default. */
 typedef struct {
     char *listen, *store, *redis;
@@ -44,14 +47,29 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(vg_new_folder, vg_new_folder_clear)
 VG_MUST_USE vg_status vg_folder_create(const char *path, const vg_folder_options *options, vg_keyring *keys,
                                        vg_new_folder *folder);
 
-/* Makes a whole new site there. `liveness` is a model file, "off", or NULL for a profile that has no model
- * yet. */
+/* Puts a new site into the store, and its certificates into the folder. `liveness` is a model file, "off", or
+ * NULL for a profile that has no model yet. */
+VG_MUST_USE vg_status vg_folder_found(const vg_config *config, const char *store, const char *liveness);
+
+/* Both of the above: a whole new site. */
 VG_MUST_USE vg_status vg_folder_init(const char *path, const vg_folder_options *options,
                                      const char *liveness);
+
+#define VG_LIVENESS_OPTION(liveness)                                                                         \
+    {                                                                                                        \
+        "liveness", 0, 0, G_OPTION_ARG_FILENAME, &(liveness), "The default sensor's liveness model, or off", \
+            "MODEL|off"                                                                                      \
+    }
+
+/* A line to add to what is said of a new site, if that option leaves it unsafe or unusable; or else "". */
+const char *vg_liveness_caveat(const char *liveness);
 
 /* A folder that a client can use as its --site: where the coordinator is, and the credentials. */
 VG_MUST_USE vg_status vg_folder_for_client(const char *path, const char *address,
                                            const PbCredentials *credentials);
+
+/* Refuses text that would not be read back from a configuration file as it was written. */
+VG_MUST_USE vg_status vg_setting_check(const char *value);
 
 /* Points the configuration at another store. */
 VG_MUST_USE vg_status vg_folder_set_store(const vg_config *config, const char *store);

@@ -1,0 +1,1 @@
+vg_library(vg_kubernetes USES vg_site_commands)
