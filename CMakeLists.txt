@@ -35,6 +35,7 @@ foreach(part IN LISTS parts)
   add_subdirectory(${folder})
 endforeach()
 add_subdirectory(cli)
+include(cmake/package.cmake)
 
 if(VEINGATE_TESTS)
   enable_testing()
