@@ -32,3 +32,4 @@ foreach(source IN LISTS system_tests)
     SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in "
     ENVIRONMENT "VEINGATE_BUILD=${PROJECT_BINARY_DIR};VEINGATE_OPTIMISED=${VEINGATE_OPTIMISED}")
 endforeach()
+set_tests_properties(test_cluster PROPERTIES LABELS cluster)

@@ -6,7 +6,8 @@ static vg_status init(vg_cli *cli) {
     vg_folder_options site = {0};
     char *liveness = NULL;
     const GOptionEntry options[] = {
-        VG_LIVENESS_OPTION(liveness),
+        {"liveness", 0, 0, G_OPTION_ARG_FILENAME, &liveness, "The default sensor's liveness model, or off",
+         "MODEL|off"},
         VG_FOLDER_OPTIONS(site),
         {0},
     };

@@ -60,7 +60,7 @@ static vg_status init(vg_cli *cli) {
         {"redis", 0, 0, G_OPTION_ARG_STRING, &at.redis, "A Redis server, as pods reach it", "HOST:PORT"},
         {"address", 0, 0, G_OPTION_ARG_STRING, &at.address, "Where clients reach the site (127.0.0.1:7443)",
          "HOST:PORT"},
-        VG_LIVENESS_OPTION(liveness),
+        {"liveness", 0, 0, G_OPTION_ARG_STRING, &liveness, "Start without a liveness check", "off"},
         {0},
     };
     g_autoptr(vg_arena) arena = vg_arena_new();
@@ -69,6 +69,9 @@ static vg_status init(vg_cli *cli) {
     VG_TRY(parsed);
     if (trial ? at.store || at.matcher_store || at.redis : !at.store || !at.matcher_store)
         return vg_cli_misuse(cli, "give either --trial, or your own servers: --store and --matcher-store");
+    if (liveness && strcmp(liveness, "off") != 0)
+        return vg_cli_misuse(cli, "a liveness model does not fit in a Secret: give it to `veingate sensor "
+                                  "set` once the site is serving");
     if (trial)
         at = (servers){trial_url(arena, "veingate"), trial_url(arena, "veingate_matcher"), VG_TRIAL_REDIS,
                        at.address, new_password(arena)};

@@ -8,10 +8,6 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 
-enum {
-    SECRET_MOST_BYTES = 1 << 20
-};
-
 const char *vg_seed_path(const vg_config *config) {
     return vg_folder_path(config, "seed.backup");
 }
@@ -36,10 +32,6 @@ vg_status vg_seed_make(const vg_config *config, const char *liveness) {
     VG_TRY(vg_folder_found(config, store, liveness));
     g_autoptr(GByteArray) seed = g_byte_array_new();
     VG_TRY(back_up(config, store, seed));
-    if (seed->len > SECRET_MOST_BYTES)
-        return vg_fail(VG_INVALID_ARGUMENT,
-                       "this liveness model does not fit in a Secret: leave --liveness out, "
-                       "and give it to `veingate sensor set` once the site is serving");
     VG_TRY(vg_file_write(vg_seed_path(config), seed->data, seed->len, 0600));
     return vg_folder_remove(scratch);
 }

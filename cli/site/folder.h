@@ -55,13 +55,7 @@ VG_MUST_USE vg_status vg_folder_found(const vg_config *config, const char *store
 VG_MUST_USE vg_status vg_folder_init(const char *path, const vg_folder_options *options,
                                      const char *liveness);
 
-#define VG_LIVENESS_OPTION(liveness)                                                                         \
-    {                                                                                                        \
-        "liveness", 0, 0, G_OPTION_ARG_FILENAME, &(liveness), "The default sensor's liveness model, or off", \
-            "MODEL|off"                                                                                      \
-    }
-
-/* A line to add to what is said of a new site, if that option leaves it unsafe or unusable; or else "". */
+/* A line to add to what is said of a new site, if `liveness` leaves it unsafe or unusable; or else "". */
 const char *vg_liveness_caveat(const char *liveness);
 
 /* A folder that a client can use as its --site: where the coordinator is, and the credentials. */

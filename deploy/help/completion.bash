@@ -10,7 +10,7 @@ _veingate_options() {
 }
 
 _veingate() {
-    local program=${1/#\~/$HOME} current=$2 previous=$3 at word command="" commands choices
+    local program=${1/#\~/$HOME} current=$2 previous=$3 at word command="" commands choices words
     [[ $previous == --site ]] && mapfile -t COMPREPLY < <(compgen -d -- "$current") && compopt -o filenames 2>/dev/null
     [[ $previous == --site || $previous == = ]] && return 0
 
@@ -24,8 +24,8 @@ _veingate() {
     if grep -qxF -- "$command" <<<"$commands"; then
         # Anything but an option is left to the shell, which offers files.
         [[ $current == -* ]] || return 0
-        read -ra command <<<"$command"
-        choices=$(_veingate_options "$program" "${command[@]}")
+        read -ra words <<<"$command"
+        choices=$(_veingate_options "$program" "${words[@]}")
     elif [[ -z $command && $current == -* ]]; then
         choices="--site --json --help --version"
     else
