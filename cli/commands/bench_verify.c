@@ -4,6 +4,9 @@
 #include "cli/report/scores.h"
 #include "cli/site/decisions.h"
 #include "cli/site/sandbox.h"
+#include "cli/site/stopwatch.h"
+#include "common/image/codec.h"
+#include "common/message/convert.h"
 
 #include <stdatomic.h>
 
@@ -38,7 +41,15 @@ static vg_status enrol_palms(vg_client *client, const vg_palm_set *set, bool *en
     return vg_ok();
 }
 
-static vg_status prepare_calls(vg_client *client, const vg_palm_set *set, GArray *calls) {
+static vg_status decode_in_place(vg_arena *arena, PbFrame *frame) {
+    vg_image pixels;
+    VG_TRY(vg_image_decode(frame->file.data, frame->file.len, &pixels));
+    frame->image_case = PbFrame_case(IMAGE_RAW);
+    frame->raw = vg_raw_image_new(arena, pixels);
+    return vg_ok();
+}
+
+static vg_status prepare_calls(vg_client *client, const vg_palm_set *set, bool raw, GArray *calls) {
     bool *enrolled = vg_arena_array(client->arena, bool, set->names->len);
     VG_TRY(enrol_palms(client, set, enrolled));
     for (guint i = 0; i < set->images->len; i++) {
@@ -49,6 +60,8 @@ static vg_status prepare_calls(vg_client *client, const vg_palm_set *set, GArray
         ask->claim_case = PbVerifyRequest_case(CLAIM_SUBJECT);
         ask->subject = vg_arena_printf(client->arena, "%u", image->palm);
         VG_TRY(vg_presentation_of_file(client, image->path, &ask->presentation));
+        if (raw)
+            VG_TRY(decode_in_place(client->arena, ask->presentation->frames[0]));
         vg_exchange call;
         VG_TRY(vg_client_prepare(client, &PbAccessService_type, ask, &call));
         /* This warms the services up, and leaves out a probe that would be timed only as far as its retry. */
@@ -100,28 +113,57 @@ static vg_status run_load(load *run, int callers) {
     return status;
 }
 
-static void print_times(const vg_cli *cli, load *run, int callers) {
+/* The commit's share is what the smallest write takes more than the smallest read. */
+static vg_status time_commit(vg_client *client, const PbVerifyRequest *sample, double *milliseconds) {
+    PbClearLockoutRequest *write = vg_new(client->arena, PbClearLockoutRequest);
+    write->subject = sample->subject;
+    double writing, reading;
+    VG_TRY(vg_time_call(client, &PbSubjectService_type, write, VG_OK, &writing));
+    VG_TRY(vg_time_call(client, &PbEventService_type, vg_new(client->arena, PbExportCheckpointRequest), VG_OK,
+                        &reading));
+    *milliseconds = writing - reading;
+    return vg_ok();
+}
+
+/* The same pixels with no height travel as far as preprocess, which refuses them unread. */
+static vg_status time_transport(vg_client *client, PbVerifyRequest *sample, double *milliseconds) {
+    sample->presentation->frames[0]->raw->height = 0;
+    return vg_time_call(client, &PbAccessService_type, sample, VG_INVALID_ARGUMENT, milliseconds);
+}
+
+static vg_status print_times(vg_client *client, load *run, int callers, bool raw) {
     double rate = 1e6 * (double)run->total / (double)(g_get_monotonic_time() - run->started);
     vg_scores sorted = vg_scores_sorted(run->milliseconds, run->total);
-    double median = sorted.values[sorted.count / 2], tail = sorted.values[(sorted.count - 1) * 99 / 100];
-    vg_cli_print(cli,
-                 json_pack("{sf sf sf sI sI si}", "p50_ms", median, "p99_ms", tail, "per_second", rate,
-                           "calls", (json_int_t)run->total, "accepted", (json_int_t)run->accepted, "callers",
-                           callers),
-                 "%zu verifications (%zu accepted), %d at a time: median %.2f ms, p99 %.2f ms, %.0f a second",
-                 run->total, (size_t)run->accepted, callers, median, tail, rate);
+    double median = sorted.values[sorted.count / 2], tail = sorted.values[(sorted.count - 1) * 99 / 100],
+           commit, transport;
+    PbVerifyRequest *sample = (PbVerifyRequest *)g_array_index(run->calls, vg_exchange, 0).request;
+    VG_TRY(time_commit(client, sample, &commit));
+    if (raw)
+        VG_TRY(time_transport(client, sample, &transport));
+    vg_cli_print(client->cli,
+                 json_pack("{sf sf sf sf so* sI sI si}", "p50_ms", median, "p99_ms", tail, "per_second", rate,
+                           "commit_ms", commit, "transport_ms", raw ? json_real(transport) : NULL, "calls",
+                           (json_int_t)run->total, "accepted", (json_int_t)run->accepted, "callers", callers),
+                 "%zu verifications (%zu accepted), %d at a time: median %.2f ms, p99 %.2f ms, %.0f a "
+                 "second\nA commit takes %.2f ms.%s",
+                 run->total, (size_t)run->accepted, callers, median, tail, rate, commit,
+                 raw ? vg_arena_printf(client->arena, " Moving a frame takes %.2f ms.", transport) : "");
+    return vg_ok();
 }
 
 static vg_status bench_verify(vg_cli *cli) {
     g_autofree char *preset = NULL;
     int total = 1000, callers = 1;
     double rate = 0;
+    gboolean raw = false;
     const GOptionEntry options[] = {
         {"preset", 0, 0, G_OPTION_ARG_STRING, &preset,
          "Of the liveness model, trained on the enrolment images", "default|quick|paper"},
         {"calls", 0, 0, G_OPTION_ARG_INT, &total, "How many verifications to time (1000)", "N"},
         {"callers", 0, 0, G_OPTION_ARG_INT, &callers, "How many may be under way at once (1)", "N"},
         {"rate", 0, 0, G_OPTION_ARG_DOUBLE, &rate, "Send this many a second, whatever the answers take", "N"},
+        {"raw", 0, 0, G_OPTION_ARG_NONE, &raw, "Send raw pixels, as a camera does, instead of the files",
+         NULL},
         {0},
     };
     VG_TRY(vg_cli_parse(cli, options, 1, 1));
@@ -136,12 +178,11 @@ static vg_status bench_verify(vg_cli *cli) {
     VG_TRY(vg_sandbox_start(&sandbox, cli, g_file_test(enrol, G_FILE_TEST_IS_DIR) ? enrol : cli->words[0],
                             preset, NULL));
     g_autoptr(GArray) calls = g_array_new(false, false, sizeof(vg_exchange));
-    VG_TRY(prepare_calls(&sandbox.client, &set, calls));
+    VG_TRY(prepare_calls(&sandbox.client, &set, raw, calls));
     load run = {calls, (size_t)total, rate,
                 .milliseconds = vg_arena_array(sandbox.client.arena, double, total)};
     VG_TRY(run_load(&run, callers));
-    print_times(cli, &run, callers);
-    return vg_ok();
+    return print_times(&sandbox.client, &run, callers, raw);
 }
 
 const vg_command vg_commands_bench_verify[] = {

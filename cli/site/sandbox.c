@@ -1,7 +1,6 @@
 #include "cli/site/sandbox.h"
 
 #include "cli/liveness/trainer.h"
-#include "cli/site/folder.h"
 #include "common/base/file.h"
 
 #include <unistd.h>
@@ -45,14 +44,20 @@ static vg_status train_liveness(const vg_sandbox *sandbox, const char *live_capt
     return vg_file_write(model_path, g_bytes_get_data(model, NULL), g_bytes_get_size(model), 0600);
 }
 
+vg_status vg_sandbox_found(vg_sandbox *sandbox, vg_cli *cli, vg_folder_options options,
+                           const char *liveness) {
+    g_autofree char *site = g_build_filename(sandbox->folder, "site", NULL);
+    g_autofree char *listen = options.listen =
+        g_strdup_printf("unix-abstract:veingate-%" PRIx64, vg_random_id());
+    VG_TRY(vg_folder_init(site, &options, liveness));
+    return vg_client_open(&sandbox->client, cli, site);
+}
+
 vg_status vg_sandbox_start(vg_sandbox *sandbox, vg_cli *cli, const char *live_captures, const char *preset,
                            const char *more_config) {
-    g_autofree char *model = g_build_filename(sandbox->folder, "liveness.model", NULL),
-                    *site = g_build_filename(sandbox->folder, "site", NULL);
+    g_autofree char *model = g_build_filename(sandbox->folder, "liveness.model", NULL);
     VG_TRY(train_liveness(sandbox, live_captures, preset, model));
     VG_TRY(vg_sandbox_check());
-    g_autofree char *listen = g_strdup_printf("unix-abstract:veingate-%" PRIx64, vg_random_id());
-    VG_TRY(vg_folder_init(site, &(vg_folder_options){listen, .more_config = more_config}, model));
-    VG_TRY(vg_client_open(&sandbox->client, cli, site));
+    VG_TRY(vg_sandbox_found(sandbox, cli, (vg_folder_options){.more_config = more_config}, model));
     return vg_supervisor_start(&sandbox->services, sandbox->client.config->path);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/site/client.h"
+#include "cli/site/folder.h"
 #include "cli/site/supervisor.h"
 
 /* Declare it as `g_auto(vg_sandbox) sandbox = {0};`: the services stop and the folder goes with it. */
@@ -19,6 +20,10 @@ VG_MUST_USE vg_status vg_sandbox_create(vg_sandbox *sandbox);
 
 /* Fails once the user has asked to stop. */
 VG_MUST_USE vg_status vg_sandbox_check(void);
+
+/* Makes the site and readies the client, but starts nothing. `liveness` is as for vg_folder_init. */
+VG_MUST_USE vg_status vg_sandbox_found(vg_sandbox *sandbox, vg_cli *cli, vg_folder_options options,
+                                       const char *liveness);
 
 /* Trains a liveness model on a folder of live captures, makes the site with it, and starts the services. */
 VG_MUST_USE vg_status vg_sandbox_start(vg_sandbox *sandbox, vg_cli *cli, const char *live_captures,

@@ -3,6 +3,7 @@ import glob
 import os
 import pwd
 import shutil
+import signal
 import socket
 import subprocess
 import tempfile
@@ -94,12 +95,12 @@ class PostgreSQL:
             lambda: subprocess.run([self.programs / "pg_isready", "-q", "-d", self.url("postgres")]).returncode == 0
         )
 
-    def stop(self):
-        self.process.send_signal(2)
+    def stop(self, how=signal.SIGINT):
+        self.process.send_signal(how)
         self.process.wait()
 
     def close(self):
-        self.stop()
+        self.stop(signal.SIGQUIT)
         shutil.rmtree(self.folder)
 
     def url(self, database):

@@ -98,7 +98,8 @@ def test_tampering_is_found(make_site, store, tmp_path):
     site.run("log", "verify")
     assert "tail was cut off" in site.run("log", "verify", tmp_path / "checkpoints", expect=2).stderr
     site.sql(
-        "UPDATE site SET pruned_id = (SELECT id FROM events WHERE sequence = 2), pruned_mac = (SELECT mac FROM events WHERE sequence = 2)"
+        "UPDATE site SET pruned_id = (SELECT id FROM events WHERE sequence = 2)",
+        "UPDATE site SET pruned_mac = (SELECT mac FROM events WHERE sequence = 2)",
     )
     site.sql("DELETE FROM events WHERE sequence <= 2")
     with fails(Code.DATA_LOSS, "not by pruning"):

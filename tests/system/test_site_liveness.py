@@ -111,8 +111,7 @@ def test_real_palms_of_unseen_people_pass_and_their_simulated_prints_do_not(make
     site.run("sensor", "set", "default", "--liveness", tmp_path / "model")
     with_model = sum(decision.accepted for decision in decide(genuine))
     stopped = sum(decision.reason == pb.REASON_SPOOF for decision in decide(matching))
-    print(
-        f"genuine: {without}, then {with_model} of {len(genuine)}; {stopped} of {len(matching)} matching prints stopped ({len(prints)} made)"
-    )
+    print(f"genuine accepts: {without}, then {with_model} of {len(genuine)}")
+    print(f"{len(matching)} of {len(prints)} prints match, and {stopped} of those are stopped")
     assert without - with_model <= 0.01 * len(genuine)
     assert len(matching) > len(prints) / 2 and stopped == pytest.approx(len(matching), rel=0.01)

@@ -43,6 +43,7 @@ def test_files_as_spreadsheets_save_them_read_alike(shared_site):
         (german.encode(), {}),
         (tabs.encode("utf-16"), {}),
         (exported(admin), {}),
+        (b"name,valid_until\ne1,31-Jan-2030\ne2,", {}),
         (CLEAN.encode("cp1252"), {"encoding": "windows-1252"}),
         (b"Department,name\nSales,e1\nLegal,e2", {"ignore_unknown_columns": True}),
     ]:
@@ -63,6 +64,12 @@ def test_files_as_spreadsheets_save_them_read_alike(shared_site):
         ("name,groups\nok,\n,staff", "row 3: the subject's name is missing"),
         ("name,display_name\nok,\nx,Doe, J.", "cell 3 has no heading"),
         ("name,suspended\nok,\nx,perhaps", "neither yes nor no"),
+        ("name,groups,suspended\nok,,\nholder,sta", "is the file cut off"),
+        ('name,badges\nok,\nx,"1,234,568"', "one number or several"),
+        ("name,erase_after\nok,\nholder,2017-01-31", "would erase the subject at once"),
+        ("name\nok\nholder\u00a0", "invisible character"),
+        ("name\nok\n1.23E+15", "rounded the name"),
+        ("name,groups\nok,\nName,Groups", "repeats the header"),
     ],
 )
 def test_a_problem_is_named_by_row_and_changes_nothing(shared_site, rows, problem):

@@ -39,9 +39,10 @@ static void read_header(import *job, const vg_sheet_row *header, bool ignore_unk
         if (!(job->columns[i] = vg_column_named(heading)) && *heading && !ignore_unknown)
             note_problem(
                 job, header->number,
-                vg_fail(VG_INVALID_ARGUMENT,
-                        "the column \"%.60s\" is not one of ours: rename it, or ignore unknown columns",
-                        heading));
+                vg_fail(
+                    VG_INVALID_ARGUMENT,
+                    "the column \"%.60s\" is not one of ours: rename it, or pass --ignore-unknown-columns",
+                    heading));
         for (size_t k = 0; k < i; k++)
             if (job->columns[i] && job->columns[i] == job->columns[k])
                 note_problem(job, header->number,
@@ -60,6 +61,14 @@ static vg_status claim_once(GHashTable *claimed, const char *what, const char *t
 static vg_status read_row(import *job, const vg_sheet_row *header, const vg_sheet_row *row,
                           bool ignore_unknown) {
     vg_arena *arena = job->request->arena;
+    /* Taking the missing cells for empty ones would lift the suspension of whoever a cut-off file ends with.
+     */
+    if (row->width < header->n_cells)
+        return vg_fail(VG_INVALID_ARGUMENT,
+                       "it has %zu cells and the header %zu: is the file cut off, or is this a note?",
+                       row->width, header->n_cells);
+    if (vg_rate_subject_header(row) == vg_rate_subject_header(header))
+        return vg_fail(VG_INVALID_ARGUMENT, "it repeats the header");
     PbSubject *record = vg_new(arena, PbSubject);
     for (size_t i = 0; i < row->n_cells; i++) {
         bool headed = i < job->column_count && *header->cells[i];
@@ -115,10 +124,33 @@ static vg_status free_badges(const import *job, vg_work *work, const PbSubject *
     return vg_ok();
 }
 
+static bool is_invisible(gunichar character) {
+    return character > 127 && (g_unichar_isspace(character) || g_unichar_type(character) == G_UNICODE_FORMAT);
+}
+
+/* Slips that are valid as they stand, and that no count in a dry run would show. */
+static vg_status check_for_slips(const vg_subject *subject, const PbSubject *merged, int64_t now) {
+    const char *name = merged->name;
+    if (subject && merged->erase_after && vg_timestamp_us(merged->erase_after) <= now)
+        return vg_fail(VG_INVALID_ARGUMENT, "erase_after has passed, and would erase the subject at once: "
+                                            "correct it, or use `veingate erase`");
+    if (!subject && (is_invisible(g_utf8_get_char(name)) ||
+                     is_invisible(g_utf8_get_char(g_utf8_prev_char(name + strlen(name))))))
+        return vg_fail(VG_INVALID_ARGUMENT,
+                       "the name starts or ends with an invisible character, such as a no-break space");
+    if (!subject && strstr(name, "E+") &&
+        g_regex_match_simple("^\\d([.,]\\d+)?E\\+\\d+$", name, G_REGEX_RAW, 0))
+        return vg_fail(VG_INVALID_ARGUMENT,
+                       "the spreadsheet has rounded the name to %.60s: format the column as text", name);
+    return vg_ok();
+}
+
 static vg_status take_row(import *job, vg_work *work, const PbSubject *row, vg_access access) {
     vg_subject *subject;
     PbSubject *merged;
     VG_TRY(merge(job, work, row, &subject, &merged));
+    if (merged && access == VG_READ)
+        VG_TRY(check_for_slips(subject, merged, work->now));
     if (merged)
         VG_TRY(free_badges(job, work, row, access == VG_WRITE));
     if (access == VG_WRITE)

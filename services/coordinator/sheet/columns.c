@@ -27,6 +27,11 @@ int vg_rate_subject_header(const vg_sheet_row *row) {
 }
 
 static vg_status parse_badges(vg_arena *arena, const char *text, PbSubject *subject) {
+    if (strchr(text, ',') &&
+        g_regex_match_simple("(^|[|; ])\\d{1,3}(,\\d{3})+($|[|; ])", text, G_REGEX_RAW, 0))
+        return vg_fail(VG_INVALID_ARGUMENT,
+                       "\"%.60s\" could be one number or several: leave the commas out, or separate with |",
+                       text);
     char **items = vg_split_list(arena, text, &subject->n_badges);
     subject->badges = vg_arena_array(arena, PbBadge *, subject->n_badges);
     for (size_t i = 0; i < subject->n_badges; i++)

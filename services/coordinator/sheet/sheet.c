@@ -52,6 +52,7 @@ static void on_row(int terminator, void *context) {
     state->after_return = terminator == '\r';
     if (rest_of_line_end || state->problem)
         return;
+    state->row.width = state->column;
     if (state->row.n_cells)
         vg_append(state->arena, &state->sheet, rows, state->row);
     state->row = (vg_sheet_row){state->row.number + 1};
@@ -88,6 +89,10 @@ static vg_status to_utf8(vg_arena *arena, vg_span file, const char *encoding, co
                           g_convert(file.size ? (const char *)file.data : "", (gssize)file.size, "UTF-8",
                                     encoding, NULL, size, NULL),
                           g_free);
+    if (*text && strlen(*text) != *size)
+        return vg_fail(VG_INVALID_ARGUMENT,
+                       "the file holds a NUL byte, so it is damaged or not %s text: save it as CSV UTF-8",
+                       encoding);
     if (!*text || !g_utf8_validate(*text, (gssize)*size, NULL))
         return vg_fail(
             VG_INVALID_ARGUMENT,

@@ -12,6 +12,7 @@ enum {
 
 typedef struct {
     size_t number; /* as a spreadsheet shows it, from 1 */
+    size_t width;  /* how many cells it has, counting the empty ones at its end that `cells` leaves out */
     size_t n_cells;
     char **cells;
 } vg_sheet_row;

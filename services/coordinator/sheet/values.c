@@ -24,15 +24,31 @@ enum {
 static const GRegex *date_pattern(void) {
     static GRegex *pattern;
     if (g_once_init_enter(&pattern))
-        g_once_init_leave(&pattern, g_regex_new("^(\\d{1,4})([-/.])(\\d\\d?)\\2(\\d{1,4})(?:[ "
+        g_once_init_leave(&pattern, g_regex_new("^(\\d{1,4})([-/. ])(\\d\\d?|[a-z]{3,9})\\2(\\d{1,4})(?:[ "
                                                 "T,]+(\\d\\d?):(\\d\\d)(?::(\\d\\d))? *([ap]m)?)?\\z",
                                                 G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL));
     return pattern;
 }
 
+/* From 1, for an English name or its start; otherwise 0. */
+static int month_named(const GMatchInfo *match) {
+    static const char *const NAMES[] = {"january",   "february", "march",    "april",
+                                        "may",       "june",     "july",     "august",
+                                        "september", "october",  "november", "december"};
+    g_autofree char *name = g_match_info_fetch(match, SECOND);
+    for (size_t i = 0; i < G_N_ELEMENTS(NAMES); i++)
+        if (!g_ascii_strncasecmp(name, NAMES[i], strlen(name)))
+            return (int)i + 1;
+    return 0;
+}
+
 static vg_status local_time(const GMatchInfo *match, vg_date_style style, bool end_of_day, GDateTime **time) {
     int year = group_number(match, FIRST), month = group_number(match, SECOND),
         day = group_number(match, THIRD);
+    if (g_ascii_isalpha(group_letter(match, SECOND))) {
+        month = month_named(match);
+        style.order = PB_DATE_ORDER_DAY_FIRST;
+    }
     if (year < 1000) {
         if (day < 1000)
             return vg_fail(VG_INVALID_ARGUMENT, "needs a year of four digits");

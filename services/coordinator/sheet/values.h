@@ -8,8 +8,8 @@ typedef struct {
     PbDateOrder order;
 } vg_date_style;
 
-/* ISO 8601, 2027/01/31, 31.01.2027, or 31/01/2027 in either order; each with or without a time of day. A
- * date alone is its start, or under `end_of_day` the start of the next. Empty text gives NULL. */
+/* ISO 8601, 2027/01/31, 31.01.2027, 31 Jan 2027, or 31/01/2027 in either order; each with or without a time
+ * of day. A date alone is its start, or under `end_of_day` the start of the next. Empty text gives NULL. */
 VG_MUST_USE vg_status vg_parse_time(vg_arena *arena, const char *text, vg_date_style style, bool end_of_day,
                                     PbTimestamp **time);
 
