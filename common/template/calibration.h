@@ -22,8 +22,10 @@ vg_calibration vg_calibration_built_in(void);
 vg_calibration vg_calibration_fit(float *similarities, size_t count);
 
 /* The same for a calibration that is already trusted: it keeps its slope, and moves up if these strangers
- * score higher than it allows. A few dozen palms can show that a site needs more caution, but never less. */
-vg_calibration vg_calibration_tighten(vg_calibration trusted, float *similarities, size_t count);
+ * score higher than it allows. A few dozen palms can show that a site needs more caution, but never less.
+ * As many as `alike` of the similarities come from one pair of palms, and rise or fall together. */
+vg_calibration vg_calibration_tighten(vg_calibration trusted, float *similarities, size_t count,
+                                      size_t alike);
 
 /* -log10 of the chance that a stranger reaches `best` against at least one of `tries` templates. */
 double vg_calibrated_score(vg_calibration calibration, double best, size_t tries);

@@ -14,6 +14,8 @@
 enum {
     SYMMETRIES = 8, /* of a square */
     JITTERED_COPIES = 4,
+    ROLL_RIGHT = 11, /* in cells */
+    ROLL_DOWN = 7,
 };
 /* The misalignment that is left between the poses of a scan, as standard deviations. */
 static const float JITTER_CELLS = 0.6f;
@@ -110,6 +112,31 @@ static vg_status find_whitener(vg_fitting *fitting, const vg_vein_code *codes) {
     return vg_ok();
 }
 
+/* Moves the cells, and brings those that fall off one side back on the other. */
+static vg_vein_code rolled(const vg_vein_code *code, int right, int down) {
+    vg_vein_code result = {.redundancy = code->redundancy};
+    for (int y = 0; y < VG_CODE_SIDE; y++)
+        for (int x = 0; x < VG_CODE_SIDE; x++)
+            memcpy(result.cells[(y + down) % VG_CODE_SIDE][(x + right) % VG_CODE_SIDE], code->cells[y][x],
+                   VG_CODE_CHANNELS);
+    return result;
+}
+
+/* A few palms show too few of the ways in which palms differ, and directions fitted to them serve other palms
+ * badly. So each mirrored copy of a palm, after its first, is rolled far enough to count as a new palm. */
+static void vary_copies(vg_fitting *fitting, const vg_vein_code *codes) {
+    uint32_t palm = UINT32_MAX, unused_label = UINT32_MAX;
+    for (int row = 0, repeat = 0; row < fitting->count; row++) {
+        repeat = fitting->labels[row] == palm ? repeat + 1 : 0;
+        palm = fitting->labels[row];
+        if (!repeat || palm % SYMMETRIES == 0)
+            continue;
+        vg_vein_code code = rolled(&codes[row], repeat * ROLL_RIGHT, repeat * ROLL_DOWN);
+        vg_code_pool(&code, (vg_code_pose){0}, fitting->values + (size_t)row * VG_POOLED_VALUES);
+        fitting->labels[row] = unused_label--;
+    }
+}
+
 vg_status vg_fitting_new(vg_match_preset preset, const vg_example *examples, size_t count, size_t rows_wanted,
                          vg_fitting **fitting) {
     int symmetries = preset == VG_MATCH_PAPER ? 1 : CLAMP(rows_wanted / MAX(count, 1), 1, SYMMETRIES);
@@ -123,8 +150,10 @@ vg_status vg_fitting_new(vg_match_preset preset, const vg_example *examples, siz
     if (made->count < 2)
         return vg_fail(VG_INVALID_ARGUMENT, "too few of the training images show a vein pattern");
 
-    if (preset == VG_MATCH_DEFAULT)
+    if (preset == VG_MATCH_DEFAULT) {
         VG_TRY(find_whitener(made, codes));
+        vary_copies(made, codes);
+    }
     average(made->values, made->count, width, made->mean);
     for (int row = 0; row < made->count; row++)
         cblas_saxpy(width, -1, made->mean, 1, made->values + row * width, 1);

@@ -74,10 +74,12 @@ vg_status vg_holdout_calibrate(vg_projection *projection, const vg_example *exam
     const capture *all = (const capture *)captures->data;
     g_autofree size_t *places = g_new(size_t, captures->len);
     *pairs = 0;
+    size_t most_of_one = 0;
     for (size_t i = 0, earlier = 0; i < captures->len; i++) {
         earlier = all[i].palm == all[earlier].palm ? earlier : i;
         places[i] = *pairs;
         *pairs += earlier;
+        most_of_one = MAX(most_of_one, i + 1 - earlier);
     }
     if (*pairs < VG_CALIBRATION_FEWEST_PAIRS)
         return vg_fail(VG_INVALID_ARGUMENT,
@@ -88,6 +90,7 @@ vg_status vg_holdout_calibrate(vg_projection *projection, const vg_example *exam
                            progress, "Calibrating"));
     projection->calibration = projection->preset == VG_MATCH_PAPER
                                   ? vg_calibration_fit(similarities, *pairs)
-                                  : vg_calibration_tighten(vg_calibration_built_in(), similarities, *pairs);
+                                  : vg_calibration_tighten(vg_calibration_built_in(), similarities, *pairs,
+                                                           most_of_one * most_of_one);
     return vg_ok();
 }

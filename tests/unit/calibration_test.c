@@ -55,8 +55,23 @@ TEST(a_site_can_tighten_the_calibration_but_not_loosen_it) {
     vg_calibration trusted = {4, 0.3f};
     g_autofree float *easy = draw_many((vg_calibration){2, 0.3f}),
                      *hard = draw_many((vg_calibration){5, 0.3f});
-    assert_float_equal(vg_calibration_tighten(trusted, easy, PAIRS).location, 4, 1e-6);
-    assert_float_equal(vg_calibration_tighten(trusted, hard, PAIRS).location, 5, 0.1);
+    assert_float_equal(vg_calibration_tighten(trusted, easy, PAIRS, 9).location, 4, 1e-6);
+    assert_float_equal(vg_calibration_tighten(trusted, hard, PAIRS, 9).location, 5, 0.1);
+}
+
+TEST(a_look_alike_among_few_palms_does_not_raise_the_threshold) {
+    enum {
+        ALIKE = 3 * 3,
+        FEW = 7 * 6 / 2 * ALIKE
+    };
+    vg_calibration trusted = {4, 0.3f};
+    g_autofree float *similarities = draw_many((vg_calibration){3.5f, 0.3f});
+    for (int i = 0; i < ALIKE; i++)
+        similarities[i] = 7;
+    assert_float_equal(vg_calibration_tighten(trusted, similarities, FEW, ALIKE).location, 4, 1e-6);
+    for (int i = 0; i < FEW; i++)
+        similarities[i] += 2;
+    assert_true(vg_calibration_tighten(trusted, similarities, FEW, ALIKE).location > 5.3);
 }
 
 TEST(thresholds_follow_the_rate_and_the_gallery) {
@@ -82,6 +97,7 @@ int main(void) {
         cmocka_unit_test(scores_rise_and_stay_finite),
         cmocka_unit_test(a_fit_finds_the_tail_and_errs_on_the_safe_side),
         cmocka_unit_test(a_site_can_tighten_the_calibration_but_not_loosen_it),
+        cmocka_unit_test(a_look_alike_among_few_palms_does_not_raise_the_threshold),
         cmocka_unit_test(thresholds_follow_the_rate_and_the_gallery),
         cmocka_unit_test(a_search_refuses_when_two_people_are_plausible),
     };
