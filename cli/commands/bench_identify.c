@@ -10,14 +10,16 @@
 
 enum {
     MOST_PALMS = 10 * 1000 * 1000,
+    MOST_LISTED = 10000,
     DRAWN_PALMS = 40,
     FEWEST_SEARCHES = 200,
     DISTRACTOR_TEMPLATES = 3,
 };
 
 typedef struct {
-    vg_roster known;     /* the palms that are searched for; the index holds the distractors after them */
+    vg_roster known;     /* the palms that are searched for; the distractors are numbered after them */
     vg_roster stand_ins; /* whose vein codes the distractors borrow */
+    size_t shortlist;
     const vg_probe *probe;
     vg_status failure;
 } bench;
@@ -50,7 +52,12 @@ static void add_distractors(vg_roster *known, size_t count) {
     vg_random random = vg_random_seeded(1, 0);
     for (size_t i = 0; i < G_N_ELEMENTS(normals); i++)
         normals[i] = vg_random_normal(&random);
-    for (size_t added = 0; added < count; added++) {
+    for (size_t added = 0, hidden = 0; added < count; added++) {
+        /* Putting a palm again moves it to the end, so the known palms end up spread through the gallery. */
+        for (; hidden * count < (added + 1) * known->palm_count; hidden++)
+            if (known->palms[hidden].count)
+                vg_index_put(known->index, hidden, 0, known->palms[hidden].vectors,
+                             known->palms[hidden].count);
         int8_t vectors[DISTRACTOR_TEMPLATES][VG_VECTOR_BYTES];
         for (int i = 0; i < VG_VECTOR_BYTES; i++) {
             float value = mean[i] + spread[i] * normals[vg_random_below(&random, G_N_ELEMENTS(normals))];
@@ -82,8 +89,8 @@ static vg_status search(bench *run, const vg_roster_capture *capture, double *mi
     vg_scan_query query;
     vg_probe_query(probe, &query);
     run->probe = probe;
-    vg_search_request request = {run->known.index, &query, UINT64_MAX, VG_DEFAULT_FALSE_POSITIVE_RATE,
-                                 score_palm,       run};
+    vg_search_request request = {run->known.index, &query, UINT64_MAX,    VG_DEFAULT_FALSE_POSITIVE_RATE,
+                                 score_palm,       run,    run->shortlist};
     *found = vg_roster_search(&request, vg_index_size(run->known.index)).best == capture->palm;
     *milliseconds = MAX(g_get_monotonic_time() - start, 1) / 1e3;
     return run->failure;
@@ -113,22 +120,25 @@ static vg_status time_searches(vg_cli *cli, bench *run) {
     size_t palms = vg_index_size(run->known.index);
     vg_cli_print(cli,
                  json_pack("{sI sI sf sf sf sI sI}", "palms", (json_int_t)palms, "shortlist",
-                           (json_int_t)vg_shortlist_size(palms), "p50_ms", median, "p99_ms", slow,
-                           "per_second", 1000 * times->len / total, "probes", (json_int_t)probes, "rank1",
+                           (json_int_t)run->shortlist, "p50_ms", median, "p99_ms", slow, "per_second",
+                           1000 * times->len / total, "probes", (json_int_t)probes, "rank1",
                            (json_int_t)first),
                  "%zu palms, with synthetic distractors; a shortlist of %zu\n"
                  "median %.2f ms, 99th percentile %.2f ms, %.0f searches a second on one thread\n"
                  "%zu of %zu probes found their own palm first",
-                 palms, vg_shortlist_size(palms), median, slow, 1000 * times->len / total, first, probes);
+                 palms, run->shortlist, median, slow, 1000 * times->len / total, first, probes);
     return vg_ok();
 }
 
 static vg_status bench_identify(vg_cli *cli) {
     gboolean ready_cut = false;
+    int shortlist = 0;
     g_autofree char *folder = NULL, *model_path = NULL;
     const GOptionEntry options[] = {
         {"set", 0, 0, G_OPTION_ARG_FILENAME, &folder, "Search for these palms, not for synthetic ones",
          "SET"},
+        {"shortlist", 0, 0, G_OPTION_ARG_INT, &shortlist,
+         "Compare this many palms by vein code, not the matcher's number", "N"},
         vg_option_roi(&ready_cut),
         vg_option_model(&model_path),
         {0},
@@ -137,6 +147,8 @@ static vg_status bench_identify(vg_cli *cli) {
     guint64 count;
     if (!g_ascii_string_to_unsigned(cli->words[0], 10, 1, MOST_PALMS, &count, NULL))
         return vg_cli_misuse(cli, "COUNT must be a number of palms from 1 to 10000000");
+    if (shortlist < 0 || shortlist > MOST_LISTED)
+        return vg_cli_misuse(cli, "--shortlist must be from 1 to 10000");
     g_autoptr(vg_model) model = NULL;
     g_auto(vg_palm_set) set = {0};
     g_auto(bench) run = {0};
@@ -150,13 +162,15 @@ static vg_status bench_identify(vg_cli *cli) {
         VG_TRY(vg_roster_draw(MOST_PALMS, MIN(count - known, DRAWN_PALMS), model, NULL, &run.stand_ins));
         add_distractors(&run.known, count - known);
     }
+    size_t palms = vg_index_size(run.known.index);
+    run.shortlist = shortlist ? MIN((size_t)shortlist, palms) : vg_shortlist_size(palms);
     return time_searches(cli, &run);
 }
 
 const vg_command vg_commands_bench_identify[] = {
     {"bench identify", "COUNT [--set SET]",
      "Time a search of COUNT palms, from template to verdict\n\n"
-     "The gallery is filled up with synthetic distractors. It takes about 600 bytes of memory a palm.",
+     "The gallery is filled up with synthetic distractors. It takes about 700 bytes of memory a palm.",
      bench_identify},
     {0},
 };

@@ -117,7 +117,7 @@ void vg_roster_clear(vg_roster *roster) {
 }
 
 vg_search_answer vg_roster_search(const vg_search_request *request, size_t palms_searched) {
-    size_t most = vg_shortlist_size(palms_searched);
+    size_t most = request->shortlist ? request->shortlist : vg_shortlist_size(palms_searched);
     g_autofree uint64_t *palms = g_new(uint64_t, most + 1);
     size_t count = vg_index_shortlist(request->index, request->query, NULL, palms, most + 1);
     vg_search_answer answer = {UINT64_MAX};

@@ -50,6 +50,7 @@ typedef struct {
     double false_positive_rate;
     double (*score)(void *context, uint64_t palm);
     void *context;
+    size_t shortlist; /* 0 for the matcher's own length */
 } vg_search_request;
 
 typedef struct {

@@ -3,12 +3,8 @@
 #include <cblas.h>
 #include <math.h>
 
-/* A row's coordinates then have a spread of 28, and a byte clips only those 4.5 times as large. */
-static const float ROW_LENGTH = 320, POSE_LENGTH = 8192;
-
 static const float SHIFTS_ACROSS[] = {0, -1.5f, 1.5f, -3, 3}, SHIFTS_DOWN[] = {0, -1.5f, 1.5f};
 static const float ZOOMS[] = {0, -0.12f, 0.12f};
-static const float BLEND_SPREAD = 1.4f;
 G_STATIC_ASSERT(G_N_ELEMENTS(SHIFTS_ACROSS) * G_N_ELEMENTS(SHIFTS_DOWN) * G_N_ELEMENTS(ZOOMS) ==
                 VG_SCAN_MAX_POSES);
 
@@ -36,22 +32,9 @@ static void project_poses(const vg_projection *projection, const vg_vein_code *c
 }
 
 static void narrow(float *vector, int16_t *pose) {
-    set_length(vector, POSE_LENGTH);
+    set_length(vector, VG_SCAN_POSE_LENGTH);
     for (int i = 0; i < VG_VECTOR_BYTES; i++)
         pose[i] = (int16_t)vector[i];
-}
-
-/* Weighs each pose by its distance, in steps of the grid, from a plain shift by `across`. */
-static void blend(const float *coordinates, size_t count, float across, int16_t *side) {
-    float sum[VG_VECTOR_BYTES] = {0};
-    for (size_t i = 0; i < count; i++) {
-        vg_code_pose pose = pose_at(i);
-        float x = (pose.x - across) / SHIFTS_ACROSS[1], y = pose.y / SHIFTS_DOWN[1],
-              zoom = pose.zoom / ZOOMS[1];
-        cblas_saxpy(VG_VECTOR_BYTES, expf(-(x * x + y * y + zoom * zoom) / BLEND_SPREAD),
-                    coordinates + i * VG_VECTOR_BYTES, 1, sum, 1);
-    }
-    narrow(sum, side);
 }
 
 void vg_scan_query_fill(const vg_projection *projection, const vg_features *probe, vg_scan_query *query) {
@@ -63,8 +46,15 @@ void vg_scan_query_fill(const vg_projection *projection, const vg_features *prob
         project_poses(projection, &probe->code, coordinates);
     for (size_t i = 0; i < query->count; i++)
         narrow(coordinates + i * VG_VECTOR_BYTES, query->poses[i]);
-    blend(coordinates, query->count, SHIFTS_ACROSS[1], query->sides[0]);
-    blend(coordinates, query->count, SHIFTS_ACROSS[2], query->sides[1]);
+}
+
+void vg_scan_query_weigh(vg_scan_query *query, const float *weights) {
+    for (size_t pose = 0; pose < query->count; pose++) {
+        float vector[VG_VECTOR_BYTES];
+        for (int i = 0; i < VG_VECTOR_BYTES; i++)
+            vector[i] = weights[i] * query->poses[pose][i];
+        narrow(vector, query->poses[pose]);
+    }
 }
 
 VG_HOT void vg_scan_row(const int8_t *vectors, size_t count, int8_t *row) {
@@ -74,11 +64,18 @@ VG_HOT void vg_scan_row(const int8_t *vectors, size_t count, int8_t *row) {
         set_length(vector, 1);
         cblas_saxpy(VG_VECTOR_BYTES, 1, vector, 1, mean, 1);
     }
-    set_length(mean, ROW_LENGTH);
+    set_length(mean, VG_SCAN_ROW_LENGTH);
     for (int i = 0; i < VG_VECTOR_BYTES; i++) {
-        int value = (int)(mean[i] + copysignf(0.5f, mean[i]));
+        int value = (int)(mean[i] + 1024.5f) - 1024;
         row[i] = (int8_t)CLAMP(value, -INT8_MAX, INT8_MAX);
     }
+}
+
+VG_HOT float vg_scan_likeness(const int8_t *row, const int8_t *other) {
+    int32_t sum = 0;
+    for (int i = 0; i < VG_VECTOR_BYTES; i++)
+        sum += row[i] * other[i];
+    return (float)sum / (VG_SCAN_ROW_LENGTH * VG_SCAN_ROW_LENGTH);
 }
 
 VG_HOT int32_t vg_scan_best(const vg_scan_query *query, const int8_t *rows, size_t count) {

@@ -8,17 +8,21 @@
 #include "common/template/template.h"
 
 enum {
-    VG_SCAN_MAX_POSES = 45
+    VG_SCAN_MAX_POSES = 45,
+    VG_SCAN_POSE_LENGTH = 8192,
+    /* A row's coordinates then have a spread of 28, and a byte clips only those 4.5 times as large. */
+    VG_SCAN_ROW_LENGTH = 320,
 };
 
 typedef struct {
     int16_t poses[VG_SCAN_MAX_POSES][VG_VECTOR_BYTES]; /* of equal length */
     size_t count;
-    /* Blends of the poses to the left and to the right: a rough stand-in for all of them. */
-    int16_t sides[2][VG_VECTOR_BYTES];
 } vg_scan_query;
 
 void vg_scan_query_fill(const vg_projection *projection, const vg_features *probe, vg_scan_query *query);
+
+/* Multiplies each coordinate of every pose by its weight, and restores the poses' length. */
+void vg_scan_query_weigh(vg_scan_query *query, const float *weights);
 
 /* Writes a palm's row: the mean direction of its `count` template vectors, at a fixed length. */
 void vg_scan_row(const int8_t *vectors, size_t count, int8_t *row);
@@ -31,11 +35,8 @@ VG_INLINE int32_t vg_scan_dot(const int16_t *pose, const int8_t *row) {
     return sum;
 }
 
-/* The closer of the query's two sides. */
-VG_INLINE int32_t vg_scan_rough(const vg_scan_query *query, const int8_t *row) {
-    int32_t left = vg_scan_dot(query->sides[0], row), right = vg_scan_dot(query->sides[1], row);
-    return MAX(left, right);
-}
+/* The cosine of two rows. */
+float vg_scan_likeness(const int8_t *row, const int8_t *other);
 
 /* The greatest vg_scan_dot of any pose with any of `count` rows. */
 int32_t vg_scan_best(const vg_scan_query *query, const int8_t *rows, size_t count);

@@ -1,64 +1,72 @@
 /* A search narrows in three steps, each dearer than the last:
  *
- *   1. every palm's mean vector against two blends of the probe's poses, at the speed of memory;
- *   2. the closest of those against the probe in every pose;
- *   3. the closest of those again, template by template, which gives the order of the shortlist.
+ *   1. the sieve tries every row in every pose, by its signs alone;
+ *   2. the rows that pass meet those poses exactly;
+ *   3. the closest of their palms meet every pose, with each template and their mean, which orders the
+ * shortlist.
  *
- * In a small gallery every palm goes through to the third step. */
+ * A search among few palms starts at the second step, or the third. */
 #include "services/matcher/index.h"
 
+#include "services/matcher/sieve.h"
+
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 enum {
-    PAGE_ROWS = 4096,
+    HUGE_PAGE = 2 << 20,
+    PAGE_ROWS = 10240,
+    PAGE_BLOCKS = PAGE_ROWS / VG_SIEVE_ROWS,
+    MOST_ROWS_A_PALM = 4,
     CACHE_LINE = 64,
-    PREFETCH_ROWS = 48,
+    FETCH_AHEAD = 16,
+    FEWEST_TO_SIEVE = 8192,
     SECOND_STEP_ROWS = 16000,
-    THIRD_STEP_ROWS = 2500,
-    SAMPLE_ROWS = 2048,
+    THIRD_STEP_ROWS = 800,
+    SAMPLE_ROWS = 512,
+    PRIOR_ROWS = 16,
+    SIEVE_SLACK = 32,
+    CLOSENESS_BINS = 1024,
 };
+/* The cosine below which a template is so unlike a row that their mean would serve neither. */
+static const float LEAST_LIKENESS = 0.3f;
+static const double MOST_SIEVED_SHARE = 0.4;
 
-/* The rows of one palm's templates. */
+/* One palm. It has a row for each set of its templates that are alike, which is nearly always one. */
 typedef struct {
-    size_t count;
-    int8_t rows[][VG_VECTOR_BYTES];
-} detail;
+    uint64_t palm;
+    uint32_t places[MOST_ROWS_A_PALM];
+    uint32_t row_count, template_count;
+    int8_t templates[][VG_VECTOR_BYTES];
+} entry;
 
 /* Rows live in pages that never move, so growth copies nothing and leaves no vector in freed memory. */
 typedef struct {
+    vg_sieve_block blocks[PAGE_BLOCKS];
     int8_t rows[PAGE_ROWS][VG_VECTOR_BYTES];
-    uint64_t palms[PAGE_ROWS];
+    entry *owners[PAGE_ROWS];
     uint32_t cohorts[PAGE_ROWS];
-    detail *details[PAGE_ROWS];
 } page;
+G_STATIC_ASSERT(sizeof(page) <= HUGE_PAGE);
 
 struct vg_index {
     GPtrArray *pages;
-    GHashTable *places; /* a palm's entry in its page, to its place among all rows */
-    size_t size;
+    GHashTable *entries; /* by palm */
+    size_t rows;
 };
 
-typedef struct {
-    int32_t closeness;
-    uint64_t palm;
-} candidate;
+static void free_entry(void *pointer) {
+    entry *owner = pointer;
+    explicit_bzero(owner->templates, owner->template_count * sizeof *owner->templates);
+    g_free(owner);
+}
 
-/* The best so far, in order. Few rows ever enter, so insertion is as quick as a heap. */
-typedef struct {
-    candidate *best;
-    size_t count, most;
-} shortlist;
-
-/* The closeness that a row needs to go on to the second step, and to the third. */
-typedef struct {
-    int32_t second, third;
-} gates;
-
-static void free_detail(detail *templates) {
-    explicit_bzero(templates->rows, templates->count * VG_VECTOR_BYTES);
-    g_free(templates);
+/* The second step jumps about, and with small pages would spend half its time translating addresses. */
+static page *new_page(void) {
+    page *rows = g_aligned_alloc(1, HUGE_PAGE, HUGE_PAGE);
+    madvise(rows, HUGE_PAGE, MADV_HUGEPAGE);
+    return memset(rows, 0, sizeof *rows);
 }
 
 static void free_page(void *pointer) {
@@ -69,158 +77,290 @@ static void free_page(void *pointer) {
 vg_index *vg_index_new(void) {
     vg_index *index = g_new0(vg_index, 1);
     index->pages = g_ptr_array_new_with_free_func(free_page);
-    index->places = g_hash_table_new(g_int64_hash, g_int64_equal);
+    index->entries = g_hash_table_new_full(g_int64_hash, g_int64_equal, free_entry, NULL);
     return index;
-}
-
-static int8_t *row_at(const vg_index *index, size_t place) {
-    return ((page *)index->pages->pdata[place / PAGE_ROWS])->rows[place % PAGE_ROWS];
-}
-
-static uint64_t *palm_at(const vg_index *index, size_t place) {
-    return &((page *)index->pages->pdata[place / PAGE_ROWS])->palms[place % PAGE_ROWS];
-}
-
-static detail **detail_at(const vg_index *index, size_t place) {
-    return &((page *)index->pages->pdata[place / PAGE_ROWS])->details[place % PAGE_ROWS];
-}
-
-static uint32_t *cohort_at(const vg_index *index, size_t place) {
-    return &((page *)index->pages->pdata[place / PAGE_ROWS])->cohorts[place % PAGE_ROWS];
 }
 
 void vg_index_free(vg_index *index) {
     if (!index)
         return;
-    for (size_t place = 0; place < index->size; place++)
-        free_detail(*detail_at(index, place));
-    g_hash_table_unref(index->places);
+    g_hash_table_unref(index->entries);
     g_ptr_array_unref(index->pages);
     g_free(index);
 }
 
-static bool find(const vg_index *index, uint64_t palm, size_t *place) {
-    void *value = NULL;
-    bool found = g_hash_table_lookup_extended(index->places, &palm, NULL, &value);
-    *place = GPOINTER_TO_SIZE(value);
-    return found;
+static page *page_of(const vg_index *index, size_t place) {
+    return index->pages->pdata[place / PAGE_ROWS];
 }
 
-static void settle(vg_index *index, uint64_t palm, size_t place) {
-    *palm_at(index, place) = palm;
-    g_hash_table_insert(index->places, palm_at(index, place), GSIZE_TO_POINTER(place));
+static vg_sieve_block *block_of(const vg_index *index, size_t place) {
+    return &page_of(index, place)->blocks[place % PAGE_ROWS / VG_SIEVE_ROWS];
+}
+
+static int8_t *row_at(const vg_index *index, size_t place) {
+    return page_of(index, place)->rows[place % PAGE_ROWS];
+}
+
+static entry **owner_at(const vg_index *index, size_t place) {
+    return &page_of(index, place)->owners[place % PAGE_ROWS];
+}
+
+static uint32_t *cohort_at(const vg_index *index, size_t place) {
+    return &page_of(index, place)->cohorts[place % PAGE_ROWS];
+}
+
+static void set_row(vg_index *index, size_t place, const int8_t *row, entry *owner, uint32_t cohort) {
+    memcpy(row_at(index, place), row, VG_VECTOR_BYTES);
+    vg_sieve_set(block_of(index, place), place % VG_SIEVE_ROWS, row);
+    *owner_at(index, place) = owner;
+    *cohort_at(index, place) = cohort;
+}
+
+static void add_row(vg_index *index, const int8_t *row, entry *owner, uint32_t cohort) {
+    if (index->rows / PAGE_ROWS == index->pages->len)
+        g_ptr_array_add(index->pages, new_page());
+    owner->places[owner->row_count++] = index->rows;
+    set_row(index, index->rows++, row, owner, cohort);
+}
+
+/* The last row fills the gap. */
+static void remove_row(vg_index *index, size_t place) {
+    static const int8_t NOTHING[VG_VECTOR_BYTES];
+    size_t last = --index->rows;
+    if (place != last) {
+        entry *moved = *owner_at(index, last);
+        set_row(index, place, row_at(index, last), moved, *cohort_at(index, last));
+        for (size_t i = 0; i < moved->row_count; i++)
+            if (moved->places[i] == last)
+                moved->places[i] = place;
+    }
+    set_row(index, last, NOTHING, NULL, 0);
+}
+
+/* Moves the templates that are like the first of these to the front, and returns how many there now are. */
+static size_t gather_alike(int8_t (*templates)[VG_VECTOR_BYTES], size_t count) {
+    size_t alike = 1;
+    for (size_t i = 1; i < count; i++) {
+        if (vg_scan_likeness(templates[0], templates[i]) < LEAST_LIKENESS)
+            continue;
+        for (int at = 0; at < VG_VECTOR_BYTES; at++) {
+            int8_t displaced = templates[alike][at];
+            templates[alike][at] = templates[i][at];
+            templates[i][at] = displaced;
+        }
+        alike++;
+    }
+    return alike;
 }
 
 void vg_index_put(vg_index *index, uint64_t palm, uint32_t cohort, const int8_t *vectors, size_t count) {
-    size_t place;
-    if (find(index, palm, &place)) {
-        free_detail(*detail_at(index, place));
-    } else {
-        place = index->size++;
-        if (place / PAGE_ROWS == index->pages->len)
-            g_ptr_array_add(index->pages, g_aligned_alloc(1, sizeof(page), CACHE_LINE));
-        settle(index, palm, place);
-    }
-    *cohort_at(index, place) = cohort;
-    vg_scan_row(vectors, count, row_at(index, place));
-    detail *templates = *detail_at(index, place) = g_malloc(sizeof(detail) + count * VG_VECTOR_BYTES);
-    templates->count = count;
+    vg_index_remove(index, palm);
+    entry *owner = g_malloc(sizeof(entry) + count * VG_VECTOR_BYTES);
+    *owner = (entry){palm, .template_count = count};
+    g_hash_table_add(index->entries, owner);
     for (size_t i = 0; i < count; i++)
-        vg_scan_row(vectors + i * VG_VECTOR_BYTES, 1, templates->rows[i]);
+        vg_scan_row(vectors + i * VG_VECTOR_BYTES, 1, owner->templates[i]);
+    for (size_t first = 0, alike; first < count; first += alike) {
+        bool last_row = owner->row_count + 1 == MOST_ROWS_A_PALM;
+        alike = last_row ? count - first : gather_alike(owner->templates + first, count - first);
+        int8_t row[VG_VECTOR_BYTES];
+        vg_scan_row(owner->templates[first], alike, row);
+        add_row(index, row, owner, cohort);
+    }
 }
 
 void vg_index_remove(vg_index *index, uint64_t palm) {
-    size_t place;
-    if (!find(index, palm, &place))
+    entry *owner = g_hash_table_lookup(index->entries, &palm);
+    if (!owner)
         return;
-    g_hash_table_remove(index->places, &palm);
-    free_detail(*detail_at(index, place));
-    size_t last = --index->size;
-    if (place != last) {
-        g_hash_table_remove(index->places, palm_at(index, last));
-        settle(index, *palm_at(index, last), place);
-        *detail_at(index, place) = *detail_at(index, last);
-        *cohort_at(index, place) = *cohort_at(index, last);
-        memcpy(row_at(index, place), row_at(index, last), VG_VECTOR_BYTES);
-    }
-    explicit_bzero(row_at(index, last), VG_VECTOR_BYTES);
+    while (owner->row_count)
+        remove_row(index, owner->places[--owner->row_count]);
+    g_hash_table_remove(index->entries, &palm);
 }
 
 size_t vg_index_size(const vg_index *index) {
-    return index->size;
+    return g_hash_table_size(index->entries);
 }
 
 size_t vg_shortlist_size(size_t palms_searched) {
-    /* 16 for a small site, 22 of 6,000 and 47 of a million. */
-    size_t wanted = (size_t)(6 * pow((double)palms_searched, 0.15));
+    /* 16 for a small site, 22 of 100,000 and 31 of a million. */
+    size_t wanted = (size_t)(4 * pow((double)palms_searched, 0.15));
     return MIN(palms_searched, MAX(wanted, 16));
 }
 
-static void offer(shortlist *list, candidate offered) {
-    if (list->count == list->most && offered.closeness <= list->best[list->count - 1].closeness)
-        return;
-    size_t at = list->count < list->most ? list->count++ : list->count - 1;
-    for (; at > 0 && list->best[at - 1].closeness < offered.closeness; at--)
-        list->best[at] = list->best[at - 1];
-    list->best[at] = offered;
-}
-
-static int descending(const void *a, const void *b) {
-    int32_t left = *(const int32_t *)a, right = *(const int32_t *)b;
-    return (left < right) - (left > right);
-}
-
-/* The places of the palms that a search is among. */
-typedef struct {
-    const vg_index *index;
-    uint32_t *places;
-    size_t count;
-} audience;
-
-/* The closeness, rough or in every pose, that about `wanted` rows reach, judged from an even sample. */
-static int32_t find_gate(audience among, const vg_scan_query *query, bool rough, size_t wanted) {
-    if (among.count <= MAX(wanted, SAMPLE_ROWS))
-        return INT32_MIN;
-    int32_t sample[SAMPLE_ROWS];
-    for (size_t i = 0; i < SAMPLE_ROWS; i++) {
-        const int8_t *row = row_at(among.index, among.places[i * among.count / SAMPLE_ROWS]);
-        sample[i] = rough ? vg_scan_rough(query, row) : vg_scan_best(query, row, 1);
+/* Sets a bit in `among` for each row of the searched cohorts, and returns how many there are. */
+VG_HOT static size_t mark_rows(const vg_index *index, const bool *searched, uint64_t *among) {
+    size_t count = 0;
+    for (size_t first = 0; first < index->rows; first += 64) {
+        size_t rows = MIN(index->rows - first, 64);
+        const uint32_t *cohorts = cohort_at(index, first);
+        uint64_t word = searched ? 0 : UINT64_MAX >> (64 - rows);
+        if (searched)
+            for (size_t i = rows; i-- > 0;)
+                word = 2 * word + searched[cohorts[i]];
+        among[first / 64] = word;
+        count += __builtin_popcountll(word);
     }
-    qsort(sample, SAMPLE_ROWS, sizeof *sample, descending);
-    /* Never among the very closest: the probe's own palm may be in the sample, and must not set the gate. */
-    return sample[MAX(SAMPLE_ROWS * wanted / among.count, 4)];
+    return count;
 }
 
-VG_HOT static void scan(audience among, const vg_scan_query *query, gates needed, shortlist *list) {
-    for (size_t i = 0; i < among.count; i++) {
-        const int8_t *ahead = row_at(among.index, among.places[MIN(i + PREFETCH_ROWS, among.count - 1)]);
+/* Agreement in a coordinate counts for less the more that strangers vary in it. The variances come from an
+ * even sample of the searched rows, and from a few more with the average variance, in case the sample is
+ * tiny. */
+VG_HOT static void weigh_query(const vg_index *index, const uint64_t *among, size_t rows,
+                               vg_scan_query *query) {
+    int32_t sums[VG_VECTOR_BYTES] = {0}, squares[VG_VECTOR_BYTES] = {0}, taken = 0;
+    for (size_t first = 0, seen = 0, next = 0; next < rows; first += 64) {
+        uint64_t rest = among[first / 64];
+        size_t end = seen + __builtin_popcountll(rest);
+        for (; next < end; next += rows / SAMPLE_ROWS + 1, taken++) {
+            for (; seen < next; seen++)
+                rest &= rest - 1;
+            const int8_t *row = row_at(index, first + __builtin_ctzll(rest));
+            for (int i = 0; i < VG_VECTOR_BYTES; i++) {
+                sums[i] += row[i];
+                squares[i] += row[i] * row[i];
+            }
+        }
+        seen = end;
+    }
+    float weights[VG_VECTOR_BYTES],
+        prior = (float)PRIOR_ROWS * VG_SCAN_ROW_LENGTH * VG_SCAN_ROW_LENGTH / VG_VECTOR_BYTES;
+    for (int i = 0; i < VG_VECTOR_BYTES; i++)
+        weights[i] = 1 / (squares[i] - (float)sums[i] * sums[i] / MAX(taken, 1) + prior);
+    vg_scan_query_weigh(query, weights);
+}
+
+static void take_all(const vg_index *index, const vg_scan_query *query, const uint64_t *among, GArray *hits) {
+    for (size_t first = 0; first < index->rows; first += 64)
+        for (uint64_t rest = among[first / 64]; rest; rest &= rest - 1)
+            g_array_append_vals(
+                hits, &(vg_sieve_hit){UINT64_MAX >> (64 - query->count), first + __builtin_ctzll(rest)}, 1);
+}
+
+/* Lets through about `share` of the rows. How many votes that takes depends on the probe and on the camera,
+ * so the sieve starts lenient and is adjusted whenever it has passed too many or too few. */
+static void sift(const vg_index *index, const vg_scan_query *poses, const uint64_t *among, double share,
+                 GArray *hits) {
+    vg_sieve_query query;
+    vg_sieve_query_fill(poses, &query);
+    int lead = 0;
+    double excess = 0;
+    for (size_t first = 0; first < index->rows; first += VG_SIEVE_ROWS, among += VG_SIEVE_WORDS) {
+        int rows = 0;
+        for (int word = 0; word < VG_SIEVE_WORDS; word++)
+            rows += __builtin_popcountll(among[word]);
+        if (!rows)
+            continue;
+        vg_sieve_hit found[VG_SIEVE_ROWS];
+        const vg_sieve_block *next = block_of(index, MIN(first + VG_SIEVE_ROWS, index->rows - 1));
+        size_t count =
+            vg_sieve(&query, block_of(index, first), next, (const vg_sieve_bits *)among, lead, first, found);
+        g_array_append_vals(hits, found, count);
+        excess += count - share * rows;
+        if (fabs(excess) > SIEVE_SLACK) {
+            lead = excess > 0 ? MIN(lead + 1, VG_SIEVE_PICKS) : MAX(lead - 1, 0);
+            excess = 0;
+        }
+    }
+}
+
+VG_HOT static void measure(const vg_index *index, const vg_scan_query *query, vg_sieve_hit *hits,
+                           size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        const int8_t *ahead = row_at(index, hits[MIN(i + FETCH_AHEAD, count - 1)].place);
         __builtin_prefetch(ahead);
         __builtin_prefetch(ahead + CACHE_LINE);
-        const int8_t *row = row_at(among.index, among.places[i]);
-        if (vg_scan_rough(query, row) < needed.second || vg_scan_best(query, row, 1) < needed.third)
-            continue;
-        const detail *templates = *detail_at(among.index, among.places[i]);
-        int32_t closeness = vg_scan_best(query, templates->rows[0], templates->count);
-        offer(list, (candidate){closeness, *palm_at(among.index, among.places[i])});
+        const int8_t *row = row_at(index, hits[i].place);
+        int32_t best = INT32_MIN;
+        for (uint64_t rest = hits[i].poses; rest; rest &= rest - 1) {
+            int32_t dot = vg_scan_dot(query->poses[__builtin_ctzll(rest)], row);
+            best = MAX(best, dot);
+        }
+        hits[i].closeness = best;
     }
 }
 
-size_t vg_index_shortlist(const vg_index *index, const vg_scan_query *query, const bool *searched,
+static int bin_of(int32_t closeness) {
+    int bin = closeness / (VG_SCAN_POSE_LENGTH * VG_SCAN_ROW_LENGTH / CLOSENESS_BINS);
+    return CLAMP(bin, 0, CLOSENESS_BINS - 1);
+}
+
+/* Moves the closest `wanted`, and any that are nearly as close, to the front. Returns how many. */
+static size_t keep_closest(vg_sieve_hit *hits, size_t count, size_t wanted) {
+    uint32_t bins[CLOSENESS_BINS] = {0};
+    for (size_t i = 0; i < count; i++)
+        bins[bin_of(hits[i].closeness)]++;
+    int lowest = CLOSENESS_BINS;
+    for (size_t above = 0; above < wanted && lowest > 0;)
+        above += bins[--lowest];
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++)
+        if (bin_of(hits[i].closeness) >= lowest)
+            hits[kept++] = hits[i];
+    return kept;
+}
+
+/* The best so far, in order. Few palms ever enter, so insertion is as quick as a heap. */
+typedef struct {
+    uint64_t *palms;
+    int32_t *closeness;
+    size_t count, most;
+} shortlist;
+
+static void offer(shortlist *list, uint64_t palm, int32_t closeness) {
+    if (list->count == list->most && closeness <= list->closeness[list->count - 1])
+        return;
+    for (size_t i = 0; i < list->count; i++)
+        if (list->palms[i] == palm)
+            return;
+    size_t at = list->count < list->most ? list->count++ : list->count - 1;
+    for (; at > 0 && list->closeness[at - 1] < closeness; at--) {
+        list->palms[at] = list->palms[at - 1];
+        list->closeness[at] = list->closeness[at - 1];
+    }
+    list->palms[at] = palm;
+    list->closeness[at] = closeness;
+}
+
+static void rank(const vg_index *index, const vg_scan_query *query, const vg_sieve_hit *hits, size_t count,
+                 shortlist *list) {
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(owner_at(index, hits[MIN(i + 2, count - 1)].place));
+        __builtin_prefetch(*owner_at(index, hits[MIN(i + 1, count - 1)].place));
+        const entry *owner = *owner_at(index, hits[i].place);
+        int32_t best = vg_scan_best(query, owner->templates[0], owner->template_count);
+        for (size_t row = 0; row < owner->row_count; row++) {
+            int32_t by_mean = vg_scan_best(query, row_at(index, owner->places[row]), 1);
+            best = MAX(best, by_mean);
+        }
+        offer(list, owner->palm, best);
+    }
+}
+
+size_t vg_index_shortlist(const vg_index *index, const vg_scan_query *probe, const bool *searched,
                           uint64_t *palms, size_t most) {
     if (most == 0)
         return 0;
-    g_autofree uint32_t *places = g_new(uint32_t, index->size);
-    audience among = {index, places};
-    for (size_t place = 0; place < index->size; place++) {
-        places[among.count] = place;
-        among.count += !searched || searched[*cohort_at(index, place)];
+    g_autofree uint64_t *among = g_new0(uint64_t, index->rows / 64 + VG_SIEVE_WORDS);
+    size_t rows = mark_rows(index, searched, among), ranked = MAX(THIRD_STEP_ROWS, MOST_ROWS_A_PALM * most);
+    vg_scan_query weighed = *probe, *query = &weighed;
+    weigh_query(index, among, rows, query);
+    g_autoptr(GArray) passed =
+        g_array_sized_new(false, false, sizeof(vg_sieve_hit), MIN(rows, 2 * SECOND_STEP_ROWS));
+    if (rows < MAX(FEWEST_TO_SIEVE, 4 * ranked))
+        take_all(index, query, among, passed);
+    else
+        sift(index, query, among, fmin((double)MAX(SECOND_STEP_ROWS, 2 * ranked) / rows, MOST_SIEVED_SHARE),
+             passed);
+    vg_sieve_hit *hits = (vg_sieve_hit *)passed->data;
+    size_t count = passed->len;
+    if (count > ranked) {
+        measure(index, query, hits, count);
+        count = keep_closest(hits, count, ranked);
     }
-    g_autofree candidate *best = g_new(candidate, most);
-    shortlist list = {best, 0, most};
-    gates needed = {find_gate(among, query, true, MAX(SECOND_STEP_ROWS, 8 * most)),
-                    find_gate(among, query, false, MAX(THIRD_STEP_ROWS, 2 * most))};
-    scan(among, query, needed, &list);
-    for (size_t i = 0; i < list.count; i++)
-        palms[i] = best[i].palm;
+    g_autofree int32_t *closeness = g_new(int32_t, most);
+    shortlist list = {palms, closeness, 0, most};
+    rank(index, query, hits, count, &list);
     return list.count;
 }

@@ -25,5 +25,5 @@ size_t vg_shortlist_size(size_t palms_searched);
 
 /* Writes at most `most` palms, best first, and returns how many. `searched` has an entry for every cohort in
  * the index, or is NULL for all. The palms of other cohorts have no effect on the list. */
-size_t vg_index_shortlist(const vg_index *index, const vg_scan_query *query, const bool *searched,
+size_t vg_index_shortlist(const vg_index *index, const vg_scan_query *probe, const bool *searched,
                           uint64_t *palms, size_t most);
