@@ -54,6 +54,7 @@ static void leave_slot(vg_call *call) {
     VG_HOLD(&call->server->lock);
     if (call->slot)
         --*call->slot;
+    vg_quota_return(call->quota);
 }
 
 static void report(const vg_call *call, vg_status status) {
@@ -193,6 +194,7 @@ static vg_status admit(vg_call *call) {
     if (!stream &&
         (server->admitted >= server->most_admitted || would_be_late(server, call->details.deadline)))
         return vg_fail(VG_RESOURCE_EXHAUSTED, "the service's queue is full: try again shortly");
+    VG_TRY(vg_quota_take(server->quotas, &call->caller, &call->quota));
     call->slot = stream ? &server->streams : &server->admitted;
     ++*call->slot;
     return vg_ok();

@@ -25,6 +25,7 @@ static vg_replica *replica_new(const vg_channel *channel, const char *target) {
         vg_number_argument(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 500),
         vg_number_argument(GRPC_ARG_DNS_MIN_TIME_BETWEEN_RESOLUTIONS_MS, 500),
         vg_number_argument(GRPC_ARG_SERVICE_CONFIG_DISABLE_RESOLUTION, 1),
+        vg_number_argument(GRPC_ARG_ENABLE_CHANNELZ, 0),
         /* A cut cable sends no error, so a waiting stream would never learn of it. */
         vg_number_argument(GRPC_ARG_KEEPALIVE_TIME_MS, 5000),
         vg_number_argument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 10000),

@@ -46,6 +46,7 @@ static vg_status listen_on(vg_server *server, const vg_config *config, vg_servic
     grpc_arg arguments[] = {
         /* Otherwise a second server would take half of the first one's connections, and say nothing. */
         vg_number_argument(GRPC_ARG_ALLOW_REUSEPORT, 0),
+        vg_number_argument(GRPC_ARG_ENABLE_CHANNELZ, 0),
         vg_number_argument(GRPC_ARG_MAX_RECEIVE_MESSAGE_LENGTH,
                            server->is_public ? VG_PUBLIC_MESSAGE_BYTES : VG_INTERNAL_MESSAGE_BYTES),
         /* Certificates are checked anew only when a connection is made. */
@@ -74,6 +75,7 @@ static void destroy(vg_server *server) {
         server->service->close(server->state);
     g_hash_table_unref(server->methods);
     g_hash_table_unref(server->identities);
+    g_hash_table_unref(server->quotas);
     g_free(server);
 }
 
@@ -101,6 +103,7 @@ vg_status vg_server_start(const vg_config *config, vg_service_id id, const vg_se
         .logs_all_calls = !strcmp(config->logged_calls, "all"),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
+        .quotas = vg_quotas_new(),
         .identities = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
     };
     add_routes(server, service->routes, 0);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "common/base/lock.h"
+#include "common/rpc/quota.h"
 #include "common/rpc/server.h"
 #include "common/rpc/trace.h"
 #include "common/rpc/transport.h"
@@ -37,6 +38,7 @@ struct vg_server {
     pthread_mutex_t lock; /* guards all below */
     pthread_cond_t changed;
     GHashTable *identities; /* certificate to vg_identity, since parsing one costs more than a call */
+    GHashTable *quotas;
     GQueue waiting;
     int running, admitted, streams, calls;
     double usual_seconds; /* a moving mean of what a unary handler takes */
@@ -56,6 +58,7 @@ struct vg_call {
     vg_arena *arena;
     grpc_byte_buffer *received;
     int *slot; /* the server's count that this call is in */
+    vg_quota *quota;
     vg_tag step, closed;
     atomic_int references;
     int cancelled_flag;

@@ -4,6 +4,7 @@
 #include "common/log/log.h"
 #include "common/pki/identity.h"
 
+#include <dlfcn.h>
 #include <grpc/byte_buffer_reader.h>
 #include <grpc/support/log.h>
 #include <pthread.h>
@@ -12,7 +13,17 @@ static void log_for_grpc(gpr_log_func_args *entry) {
     vg_log(VG_LOG_WARNING, "gRPC: %s", entry->message);
 }
 
+/* Debian builds Abseil with its deadlock detector on, which takes one global lock inside each of gRPC's.
+ * The switch has only a C++ name, which changes with Abseil's version; without it we are only slower. */
+static void stop_deadlock_detection(void) {
+    void (*set_mode)(int) =
+        dlsym(RTLD_DEFAULT, "_ZN4absl7debian329SetMutexDeadlockDetectionModeENS0_15OnDeadlockCycleE");
+    if (set_mode)
+        set_mode(0);
+}
+
 static void start_once(void) {
+    stop_deadlock_detection();
     gpr_set_log_function(log_for_grpc);
     grpc_init();
 }

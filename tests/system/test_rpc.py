@@ -134,3 +134,14 @@ def test_missing_certificate_files_fail_the_start(make_site):
     assert "does not hold the private key" in site.run(*serve, expect=2).stderr
     pem.unlink()
     assert "feature.pem" in site.run(*serve, expect=2).stderr
+
+
+def test_one_client_cannot_take_every_place(coordinator):
+    greedy, other = (coordinator.client(pb.ROLE_AUDITOR, name) for name in ("greedy", "other"))
+    streams = [greedy.Watch() for _ in range(24)]
+    assert all(next(stream).event.id for stream in streams)
+    with fails(Code.RESOURCE_EXHAUSTED, "limit of 24"):
+        greedy.GetStatus()
+    assert other.GetStatus().version
+    streams[0].cancel()
+    wait_for(lambda: greedy.method("GetStatus").future(pb.GetStatusRequest()).code() == Code.OK)
