@@ -89,7 +89,7 @@ static void append_label(GString *text, const char *name, const char *value) {
 static series *find_series(vg_metric metric, const char *const *labels) {
     static GString *key;
     key = key ? g_string_truncate(key, 0) : g_string_new(NULL);
-    append_label(key, "service", service_name);
+    append_label(key, "component", service_name);
     for (size_t i = 0; labels[i]; i++)
         append_label(g_string_append_c(key, ','), FAMILIES[metric].labels[i], labels[i]);
     series *found = g_hash_table_lookup(recorded[metric], key->str);

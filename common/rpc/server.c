@@ -37,6 +37,18 @@ static void *poll_queue(void *pointer) {
     }
 }
 
+/* Certificates are checked anew only when a connection is made, which is how a service's is withdrawn.
+ *
+ * gRPC cancels a call that crosses with the server's shutdown, and cannot be made to send clients away first.
+ * The coordinator takes such a call to another worker, but a door would see it fail. So doors reconnect often
+ * enough to have all left by the end of a drain delay. Calls and streams in progress are not disturbed. */
+static int connection_age_ms(const vg_server *server, const vg_service_config *settings) {
+    if (!server->is_public)
+        return 60 * 1000;
+    return settings->drain_delay_seconds ? MAX(100, (int)(settings->drain_delay_seconds * 1000 / 3))
+                                         : INT_MAX;
+}
+
 static vg_status listen_on(vg_server *server, const vg_config *config, vg_service_id id) {
     const vg_service_config *settings = &config->services[id];
     grpc_tls_credentials_options *tls;
@@ -49,8 +61,7 @@ static vg_status listen_on(vg_server *server, const vg_config *config, vg_servic
         vg_number_argument(GRPC_ARG_ENABLE_CHANNELZ, 0),
         vg_number_argument(GRPC_ARG_MAX_RECEIVE_MESSAGE_LENGTH,
                            server->is_public ? VG_PUBLIC_MESSAGE_BYTES : VG_INTERNAL_MESSAGE_BYTES),
-        /* Certificates are checked anew only when a connection is made. */
-        vg_number_argument(GRPC_ARG_MAX_CONNECTION_AGE_MS, server->is_public ? INT_MAX : 60 * 1000),
+        vg_number_argument(GRPC_ARG_MAX_CONNECTION_AGE_MS, connection_age_ms(server, settings)),
         vg_number_argument(GRPC_ARG_KEEPALIVE_TIME_MS, 60 * 1000),
         vg_number_argument(GRPC_ARG_HTTP2_MAX_PING_STRIKES, 0),
     };

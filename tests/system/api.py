@@ -51,6 +51,7 @@ class Api:
             ("grpc.enable_http_proxy", 0),
             ("grpc.max_reconnect_backoff_ms", 200),
             ("grpc.initial_reconnect_backoff_ms", 100),
+            ("grpc.dns_min_time_between_resolutions_ms", 100),
             ("grpc.use_local_subchannel_pool", 1),
         ]
         options += [("grpc.ssl_target_name_override", f"{service}.veingate")] if service else []

@@ -48,10 +48,13 @@ class Site:
         self.admin.PutDoor(door={"name": name, "allow_images": True, "everyone": "groups" not in settings, **settings})
         return self.client(pb.ROLE_DOOR, name)
 
-    def spawn(self, name, role, config="veingate.ini"):
+    def spawn(self, name, role, config="veingate.ini", **variables):
         with open(self.folder / f"{name}.log", "ab") as log:
             self.processes[name] = subprocess.Popen(
-                [self.binary, "serve", role, "--config", self.folder / config], stdout=subprocess.PIPE, stderr=log
+                [self.binary, "serve", role, "--config", self.folder / config],
+                stdout=subprocess.PIPE,
+                stderr=log,
+                env={**os.environ, **variables},
             )
 
     def await_ready(self, name):

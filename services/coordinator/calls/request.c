@@ -1,5 +1,6 @@
 #include "services/coordinator/calls/request.h"
 
+#include "common/metrics/metrics.h"
 #include "services/coordinator/state/certificates.h"
 #include "services/coordinator/state/doors.h"
 
@@ -93,10 +94,22 @@ vg_status vg_request_commit(vg_request *request) {
     return vg_work_commit(work);
 }
 
+/* Each response that can ask the person to try again does so by the case `retry` of its answer. */
+static void count_retry(const vg_request *request) {
+    const ProtobufCMessage *response = request->response;
+    const ProtobufCFieldDescriptor *field =
+        response ? protobuf_c_message_descriptor_get_field_by_name(response->descriptor, "retry") : NULL;
+    if (!field || G_STRUCT_MEMBER(uint32_t, response, field->quantifier_offset) != field->id)
+        return;
+    const PbRetry *retry = G_STRUCT_MEMBER(const PbRetry *, response, field->offset);
+    vg_record(VG_METRIC_RETRIES, 1, vg_enum_name(request->arena, &PbAdvice_type, retry->advice));
+}
+
 vg_status vg_request_finish(vg_request *request, vg_status status) {
     if (request->repeated)
         return vg_ok();
     VG_TRY(status);
+    count_retry(request);
     return request->work.tx.connection && request->work.tx.access == VG_WRITE ? vg_request_commit(request)
                                                                               : vg_ok();
 }
