@@ -35,6 +35,8 @@ set(CPACK_DEBIAN_PACKAGE_SECTION admin)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # What dpkg-shlibdeps cannot see: the one OpenBLAS that is safe under threads, doors' time zones, and useradd.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libopenblas0-pthread, tzdata, passwd")
+# Loaded only when a camera needs it.
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS libaravis-0.8-0)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, postgresql, redis-server")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${deploy}/debian/postinst ${deploy}/debian/prerm)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)

@@ -1,5 +1,6 @@
-"""The Debian package, unpacked outside the checkout, and the Compose file."""
+"""The Debian package, unpacked outside the checkout, its systemd units, and the Compose file."""
 
+import contextlib
 import os
 import re
 import shlex
@@ -92,6 +93,47 @@ def test_systemd_accepts_the_units(package, tmp_path):
     assert "veingate" not in output("systemd-analyze", "verify", "--man=no", *names, env=environment).stderr
 
 
+@contextlib.contextmanager
+def serving(commands):
+    """Runs each (arguments, environment) of veingate's, and waits until all are ready."""
+    started = [
+        subprocess.Popen([OPTIMISED, *shlex.split(words)], env=environment, stdout=subprocess.PIPE)
+        for words, environment in commands
+    ]
+    try:
+        assert all(process.stdout.readline() == b"ready\n" for process in started)
+        yield
+    finally:
+        for process in started:
+            process.kill()
+            process.wait()
+
+
+def test_the_units_commands_verify_a_palm_from_a_camera_at_the_door(tmp_path):
+    def unit(name, instance=""):
+        text = (ROOT / "deploy/systemd" / name).read_text()
+        text = text.replace("/var/lib/veingate", str(tmp_path)).replace("%i", instance)
+        environment = dict(re.findall("^Environment=(.*?)=(.*)", text, re.M))
+        return re.search("^ExecStart=/usr/bin/veingate (.*)", text, re.M)[1], environment
+
+    def cli(*words, **options):
+        return run("--site", "site", *words, binary=OPTIMISED, cwd=tmp_path, **options)
+
+    def add_settings(folder, text):
+        with open(tmp_path / folder / "veingate.ini", "a") as settings:
+            settings.write(text)
+
+    door = f"127.0.0.1:{free_port()}"
+    cli("init", "site", "--liveness", "off", "--listen", f"127.0.0.1:{free_port()}")
+    add_settings("site", f"[device lobby]\naddress = {door}\n")
+    with serving(unit("veingate@.service", name) for name in SERVICES):
+        cli("certificate", "issue", "service", "device/lobby", "--out", "camera")
+        add_settings("camera", f"[capture]\nlisten = {door}\n[device lobby]\ndriver = simulator\n")
+        with serving([unit("veingate-capture.service")]):
+            wait_for(lambda: cli("enrol", "ada", "--device", "lobby", expect=None).returncode == 0)
+            cli("verify", "ada", "--device", "lobby")
+
+
 def test_the_compose_files_commands_and_settings_verify_a_palm(tmp_path, hands):
     services = yaml.safe_load((ROOT / "deploy/compose.yaml").read_text())["services"]
     ports = {name: free_port() for name in services}
@@ -108,19 +150,6 @@ def test_the_compose_files_commands_and_settings_verify_a_palm(tmp_path, hands):
         return run(*leading, *words, binary=OPTIMISED, env=environment("cli"), cwd=tmp_path, **options)
 
     cli("init", "site", "--liveness", "off")
-    started = [
-        subprocess.Popen(
-            [OPTIMISED, *shlex.split(local(name, services[name]["command"]))],
-            env=environment(name),
-            stdout=subprocess.PIPE,
-        )
-        for name in SERVICES
-    ]
-    try:
-        assert all(process.stdout.readline() == b"ready\n" for process in started)
+    with serving((local(name, services[name]["command"]), environment(name)) for name in SERVICES):
         wait_for(lambda: cli("enrol", "ada", *hands[0].enrol, expect=None).returncode == 0)
         cli("verify", "ada", hands[0].probes[0])
-    finally:
-        for process in started:
-            process.kill()
-            process.wait()

@@ -44,9 +44,10 @@ spec:
           env:
             - name: VEINGATE__COORDINATOR__STORE
               valueFrom: {secretKeyRef: {name: veingate-coordinator, key: store}}
+          # The limit leaves room for a full queue of large frames.
           resources:
-            requests: {cpu: 100m, memory: 64Mi}
-            limits: {cpu: "2", memory: 512Mi}
+            requests: {cpu: 200m, memory: 128Mi}
+            limits: {cpu: "2", memory: 1Gi}
           volumeMounts:
             - {name: journal, mountPath: /var/lib/veingate}
       volumes:

@@ -22,9 +22,10 @@ spec:
       containers:
         - name: veingate
           args: [serve, feature, --config, /etc/veingate/veingate.ini]
+          # The limit leaves room to train a projection.
           resources:
             requests: {cpu: 100m, memory: 64Mi}
-            limits: {cpu: "2", memory: 512Mi}
+            limits: {cpu: "2", memory: 1Gi}
       volumes:
         - name: site
           projected:

@@ -21,9 +21,10 @@ spec:
       containers:
         - name: veingate
           args: [serve, liveness, --config, /etc/veingate/veingate.ini]
+          # The autoscaler's target is a share of the request.
           resources:
-            requests: {cpu: 100m, memory: 64Mi}
-            limits: {cpu: "2", memory: 512Mi}
+            requests: {cpu: 250m, memory: 64Mi}
+            limits: {cpu: "2", memory: 256Mi}
       volumes:
         - name: site
           projected:

@@ -31,8 +31,9 @@ spec:
               valueFrom: {secretKeyRef: {name: veingate-matcher, key: redis-user}}
             - name: VEINGATE__REDIS__PASSWORD
               valueFrom: {secretKeyRef: {name: veingate-matcher, key: redis-password}}
+          # Up to 100,000 palms; docs/deployment.md has larger sites.
           resources:
-            requests: {cpu: 100m, memory: 64Mi}
+            requests: {cpu: 250m, memory: 128Mi}
             limits: {cpu: "2", memory: 512Mi}
       volumes:
         - name: site

@@ -23,7 +23,7 @@ spec:
         - name: veingate
           args: [serve, preprocess, --config, /etc/veingate/veingate.ini]
           resources:
-            requests: {cpu: 100m, memory: 64Mi}
+            requests: {cpu: 200m, memory: 64Mi}
             limits: {cpu: "2", memory: 512Mi}
       volumes:
         - name: site
