@@ -299,3 +299,18 @@ def test_keys_and_the_authority_are_replaced_through_the_secrets(cluster, hands)
 def test_a_bad_site_is_refused_and_leaves_nothing(tmp_path, options, complaint):
     assert complaint in run_json("kubernetes", "init", tmp_path / "site", *options, expect=2)["error"]
     assert not (tmp_path / "site").exists()
+
+
+def test_a_site_that_exists_needs_no_seed(tmp_path, postgresql):
+    def command(*words, **options):
+        return run_json("--site", tmp_path / "site", *words, **options)
+
+    run("init", tmp_path / "site", "--liveness", "off")
+    assert "store move" in command("kubernetes", "secrets", expect=2)["error"]
+    command("store", "move", postgresql.new_database())
+    assert "read-only role" in command("kubernetes", "secrets", expect=2)["error"]
+    secrets = command("kubernetes", "secrets", env={"VEINGATE__MATCHER__STORE": "postgresql://reader@db/site"})["items"]
+    assert [each["metadata"]["name"] for each in secrets if not each["data"]] == ["veingate-seed"]
+    empty = {"VEINGATE__COORDINATOR__STORE": postgresql.new_database()}
+    assert "no seed" in command("kubernetes", "seed", env=empty, expect=2)["error"]
+    assert command("kubernetes", "seed") == {"loaded": False}
