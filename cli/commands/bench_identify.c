@@ -30,17 +30,21 @@ static void clear_bench(bench *run) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(bench, clear_bench)
 
-/* Each coordinate's mean and spread among the known palms. */
+/* Each coordinate's mean and spread among the known templates, at one length. */
 static void measure_vectors(const vg_roster *known, float *mean, float *spread) {
-    for (int i = 0; i < VG_VECTOR_BYTES; i++) {
-        float sum = 0, squares = 0, count = vg_index_size(known->index);
-        for (size_t palm = 0; palm < known->palm_count; palm++) {
-            float value = known->palms[palm].count ? known->palms[palm].vectors[i] : 0;
-            sum += value;
-            squares += value * value;
+    double sums[VG_VECTOR_BYTES] = {0}, squares[VG_VECTOR_BYTES] = {0}, count = 0;
+    for (const vg_roster_palm *palm = known->palms; palm < known->palms + known->palm_count; palm++)
+        for (size_t at = 0; at < palm->count; at++, count++) {
+            int8_t row[VG_VECTOR_BYTES];
+            vg_scan_row(palm->vectors + at * VG_VECTOR_BYTES, 1, row);
+            for (int i = 0; i < VG_VECTOR_BYTES; i++) {
+                sums[i] += row[i];
+                squares[i] += row[i] * row[i];
+            }
         }
-        mean[i] = sum / count;
-        spread[i] = sqrtf(fmaxf(squares / count - mean[i] * mean[i], 1));
+    for (int i = 0; i < VG_VECTOR_BYTES; i++) {
+        mean[i] = sums[i] / count;
+        spread[i] = sqrt(fmax(squares[i] / count - mean[i] * mean[i], 1));
     }
 }
 
@@ -60,7 +64,8 @@ static void add_distractors(vg_roster *known, size_t count) {
                              known->palms[hidden].count);
         int8_t vectors[DISTRACTOR_TEMPLATES][VG_VECTOR_BYTES];
         for (int i = 0; i < VG_VECTOR_BYTES; i++) {
-            float value = mean[i] + spread[i] * normals[vg_random_below(&random, G_N_ELEMENTS(normals))];
+            long value =
+                lrintf(mean[i] + spread[i] * normals[vg_random_below(&random, G_N_ELEMENTS(normals))]);
             for (int copy = 0; copy < DISTRACTOR_TEMPLATES; copy++)
                 vectors[copy][i] = (int8_t)CLAMP(value, -INT8_MAX, INT8_MAX);
         }

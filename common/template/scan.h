@@ -10,8 +10,9 @@
 enum {
     VG_SCAN_MAX_POSES = 45,
     VG_SCAN_POSE_LENGTH = 8192,
-    /* A row's coordinates then have a spread of 28, and a byte clips only those 4.5 times as large. */
-    VG_SCAN_ROW_LENGTH = 320,
+    /* A row's coordinates then have a spread of 18, with room in a byte for one that all of a camera's palms
+     * share. */
+    VG_SCAN_ROW_LENGTH = 200,
 };
 
 typedef struct {

@@ -22,6 +22,7 @@ enum {
     CACHE_LINE = 64,
     FETCH_AHEAD = 16,
     FEWEST_TO_SIEVE = 8192,
+    SIEVE_SPEED_UP = 24, /* it reads whole blocks, so a few scattered rows are quicker without it */
     SECOND_STEP_ROWS = 16000,
     THIRD_STEP_ROWS = 800,
     SAMPLE_ROWS = 512,
@@ -348,7 +349,7 @@ size_t vg_index_shortlist(const vg_index *index, const vg_scan_query *probe, con
     weigh_query(index, among, rows, query);
     g_autoptr(GArray) passed =
         g_array_sized_new(false, false, sizeof(vg_sieve_hit), MIN(rows, 2 * SECOND_STEP_ROWS));
-    if (rows < MAX(FEWEST_TO_SIEVE, 4 * ranked))
+    if (rows < MAX(FEWEST_TO_SIEVE, 4 * ranked) || rows * SIEVE_SPEED_UP < index->rows)
         take_all(index, query, among, passed);
     else
         sift(index, query, among, fmin((double)MAX(SECOND_STEP_ROWS, 2 * ranked) / rows, MOST_SIEVED_SHARE),

@@ -75,3 +75,8 @@ def test_the_paper_preset_under_the_papers_protocol():
     result = run_json("eval", "match", DATA / "polyu-roi", "--roi", "--protocol", "paper", binary=OPTIMISED)
     assert (result["palms"], result["genuine"], result["impostor"]) == (100, 400, 39600)
     assert result["eer_with_self_pairs_pct"] <= result["eer_pct"] < 5
+
+
+def test_real_palms_are_found_among_distractors():
+    result = run_json("bench", "identify", 50000, "--set", DATA / "casia-roi-940", "--roi", binary=OPTIMISED)
+    assert result["probes"] - result["rank1"] <= 0.005 * result["probes"]

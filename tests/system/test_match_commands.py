@@ -115,6 +115,7 @@ def test_bench_finds_the_palms_among_distractors():
     result = run_json("bench", "identify", 30000, binary=OPTIMISED)
     assert result["palms"] == 30000 and result["rank1"] >= result["probes"] - 1
     assert 0 < result["p50_ms"] <= result["p99_ms"] and result["per_second"] > 0
+    assert run_json("bench", "identify", 3, "--shortlist", 2, binary=OPTIMISED)["shortlist"] == 2
 
 
 @pytest.mark.parametrize("words, message", [
