@@ -26,8 +26,11 @@ static vg_code_pose pose_at(size_t number) {
 
 static void project_poses(const vg_projection *projection, const vg_vein_code *code, float *coordinates) {
     g_autofree float *pooled = g_new(float, VG_SCAN_MAX_POSES *VG_POOLED_VALUES);
-    for (size_t i = 0; i < VG_SCAN_MAX_POSES; i++)
-        vg_code_pool(code, pose_at(i), pooled + i * VG_POOLED_VALUES);
+    for (size_t i = 0, likely = 0, unlikely = VG_SCAN_LIKELY_POSES; i < VG_SCAN_MAX_POSES; i++) {
+        vg_code_pose pose = pose_at(i);
+        bool corner = fabsf(pose.x) > SHIFTS_ACROSS[2] && pose.y != 0 && pose.zoom != 0;
+        vg_code_pool(code, pose, pooled + (corner ? unlikely++ : likely++) * VG_POOLED_VALUES);
+    }
     vg_project(projection, pooled, VG_SCAN_MAX_POSES, coordinates);
 }
 

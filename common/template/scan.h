@@ -9,6 +9,7 @@
 
 enum {
     VG_SCAN_MAX_POSES = 45,
+    VG_SCAN_LIKELY_POSES = 37, /* the first; the rest are the corners of the grid */
     VG_SCAN_POSE_LENGTH = 8192,
     /* A row's coordinates then have a spread of 18, with room in a byte for one that all of a camera's palms
      * share. */

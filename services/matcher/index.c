@@ -1,7 +1,7 @@
 /* A search narrows in three steps, each dearer than the last:
  *
- *   1. the sieve tries every row in every pose, by its signs alone;
- *   2. the rows that pass meet those poses exactly;
+ *   1. the sieve tries every row in the likely poses, by its signs alone;
+ *   2. the rows that pass meet exactly the poses in which they passed;
  *   3. the closest of their palms meet every pose, with each template and their mean, which orders the
  * shortlist.
  *
@@ -184,8 +184,8 @@ size_t vg_index_size(const vg_index *index) {
 }
 
 size_t vg_shortlist_size(size_t palms_searched) {
-    /* 16 for a small site, 22 of 100,000 and 31 of a million. */
-    size_t wanted = (size_t)(4 * pow((double)palms_searched, 0.15));
+    /* 16 for a small site, 28 of 100,000 and 47 of a million. */
+    size_t wanted = (size_t)(2 * pow((double)palms_searched, 0.23));
     return MIN(palms_searched, MAX(wanted, 16));
 }
 
@@ -232,11 +232,14 @@ VG_HOT static void weigh_query(const vg_index *index, const uint64_t *among, siz
     vg_scan_query_weigh(query, weights);
 }
 
+static uint64_t every_pose(const vg_scan_query *query) {
+    return (UINT64_C(1) << query->count) - 1;
+}
+
 static void take_all(const vg_index *index, const vg_scan_query *query, const uint64_t *among, GArray *hits) {
     for (size_t first = 0; first < index->rows; first += 64)
         for (uint64_t rest = among[first / 64]; rest; rest &= rest - 1)
-            g_array_append_vals(
-                hits, &(vg_sieve_hit){UINT64_MAX >> (64 - query->count), first + __builtin_ctzll(rest)}, 1);
+            g_array_append_vals(hits, &(vg_sieve_hit){every_pose(query), first + __builtin_ctzll(rest)}, 1);
 }
 
 /* Lets through about `share` of the rows. How many votes that takes depends on the probe and on the camera,

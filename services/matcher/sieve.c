@@ -7,11 +7,11 @@ enum {
     BASES = VG_SIEVE_DIRECTIONS / VG_VECTOR_BYTES,
     PICKS_A_BASIS = VG_SIEVE_PICKS / BASES,
     HALF = VG_VECTOR_BYTES / 2,
-    DIGITS = 7,                                   /* of a tally */
-    POSE_SLOTS = (VG_SCAN_MAX_POSES + 3) / 4 * 4, /* whole vectors */
+    DIGITS = 7,                                      /* of a tally */
+    POSE_SLOTS = (VG_SCAN_LIKELY_POSES + 3) / 4 * 4, /* whole vectors */
     CACHE_LINE = 64,
 };
-G_STATIC_ASSERT(VG_SCAN_MAX_POSES <= 64 && 4 * VG_SIEVE_PICKS <= 1 << DIGITS && VG_SIEVE_PICKS == 32);
+G_STATIC_ASSERT(VG_SCAN_LIKELY_POSES <= 64 && 4 * VG_SIEVE_PICKS <= 1 << DIGITS && VG_SIEVE_PICKS == 32);
 
 /* A basis is the Walsh-Hadamard one after these coordinates have changed sign. Any random bits will do. */
 static const uint32_t FLIPS[BASES][VG_VECTOR_BYTES / 32] = {{0x243f6a88, 0x85a308d3, 0x13198a2e, 0x03707344},
@@ -100,8 +100,8 @@ VG_HOT static void pick_directions(const int16_t *pose, uint16_t picks[2][VG_SIE
 }
 
 void vg_sieve_query_fill(const vg_scan_query *poses, vg_sieve_query *query) {
-    query->count = poses->count;
-    for (size_t i = 0; i < poses->count; i++)
+    query->count = MIN(poses->count, VG_SCAN_LIKELY_POSES);
+    for (size_t i = 0; i < query->count; i++)
         pick_directions(poses->poses[i], query->picks[i]);
 }
 
@@ -150,7 +150,7 @@ VG_INLINE void vote(const vg_sieve_block *block, const uint16_t picks[2][VG_SIEV
 VG_HOT size_t vg_sieve(const vg_sieve_query *query, const vg_sieve_block *block, const vg_sieve_block *next,
                        const vg_sieve_bits *among, int lead, uint32_t first, vg_sieve_hit *hits) {
     enum {
-        FETCHED_A_POSE = sizeof *next / CACHE_LINE / VG_SCAN_MAX_POSES + 1
+        FETCHED_A_POSE = sizeof *next / CACHE_LINE / VG_SCAN_LIKELY_POSES + 1
     };
     vg_sieve_bits start[DIGITS], passed[POSE_SLOTS], in_any = {0};
     memset(passed + query->count, 0, (POSE_SLOTS - query->count) * sizeof *passed);

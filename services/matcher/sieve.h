@@ -1,4 +1,4 @@
-/* The first step of a large search: it tries every pose of the probe on 256 rows at once, with bit
+/* The first step of a large search: it tries the likely poses of the probe on 256 rows at once, with bit
  * operations.
  *
  * A row is reduced to its signs along 512 fixed directions. A pose names the few directions that add up most
@@ -25,7 +25,8 @@ typedef struct {
 void vg_sieve_set(vg_sieve_block *block, size_t place, const int8_t *row);
 
 typedef struct {
-    uint16_t picks[VG_SCAN_MAX_POSES][2][VG_SIEVE_PICKS]; /* against, then along; as offsets into a block */
+    uint16_t picks[VG_SCAN_LIKELY_POSES][2]
+                  [VG_SIEVE_PICKS]; /* against, then along; as offsets into a block */
     size_t count;
 } vg_sieve_query;
 

@@ -112,9 +112,9 @@ static vg_scan_query faint_query_for(uint64_t palm) {
     for (size_t pose = 0; pose < query.count; pose++) {
         vg_scan_query other = query_for(CROWD + pose);
         for (int i = 0; i < VG_VECTOR_BYTES; i++)
-            query.poses[pose][i] =
-                (int16_t)(pose == palm % query.count ? 0.6 * own.poses[0][i] + 0.8 * other.poses[0][i]
-                                                     : other.poses[0][i]);
+            query.poses[pose][i] = (int16_t)(pose == palm % VG_SCAN_LIKELY_POSES
+                                                 ? 0.6 * own.poses[0][i] + 0.8 * other.poses[0][i]
+                                                 : other.poses[0][i]);
     }
     return query;
 }
