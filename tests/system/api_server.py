@@ -4,6 +4,7 @@ import json
 import os
 import secrets
 import subprocess
+import time
 
 from servers import free_port, wait_for
 
@@ -55,6 +56,7 @@ class ApiServer:
     def await_ready(self):
         def ready():
             assert self.processes[-1].poll() is None, (self.folder / "kube-apiserver.log").read_text()[-2000:]
+            time.sleep(0.3)
             return self.kubectl("get", "--raw", "/readyz", check=False).returncode == 0
 
         wait_for(ready, 120)

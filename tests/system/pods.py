@@ -17,7 +17,7 @@ import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from harness import BINARY
+from harness import BINARY, OPTIMISED
 from servers import wait_for
 
 COMPONENT = "app.kubernetes.io/component"
@@ -108,7 +108,9 @@ class Pod:
 
     def spawn(self, container, words=None):
         if not words:
-            words = container.get("command", [str(BINARY)]) + container.get("args", [])
+            # Other tests run the services under the sanitizers.
+            binary = OPTIMISED if container is self.container else BINARY
+            words = container.get("command", [str(binary)]) + container.get("args", [])
             words = [self.rewrite(word, container) for word in words]
         path = f"{max(glob.glob('/usr/lib/postgresql/*/bin'))}:{os.environ['PATH']}"
         with open(self.folder / "log", "ab") as log:

@@ -9,12 +9,13 @@ import subprocess
 import pytest
 
 from api_server import PROGRAMS, ApiServer
-from harness import ROOT, run, run_json
+from harness import BINARY, OPTIMISED, ROOT, run, run_json
 from pods import COMPONENT, Node, of_kind, selects, workloads
 from servers import PostgreSQL, Redis, psql, wait_for
 
 pytestmark = pytest.mark.skipif(not all(map(shutil.which, PROGRAMS)), reason=f"needs {PROGRAMS}: run ./run tools")
 
+OVERLAYS = ["trial", "production"]
 WORKERS = ["preprocess", "liveness", "feature", "matcher"]
 only_trial = pytest.mark.parametrize("cluster", ["trial"], indirect=True)
 only_production = pytest.mark.parametrize("cluster", ["production"], indirect=True)
@@ -23,9 +24,8 @@ only_production = pytest.mark.parametrize("cluster", ["production"], indirect=Tr
 class Cluster:
     """Follows docs/deployment.md, with a node of local processes."""
 
-    def __init__(self, overlay, folder, stack, model, palm):
-        self.overlay, self.site, self.palm = overlay, folder / "site", palm
-        self.api = stack.enter_context(ApiServer(folder))
+    def __init__(self, overlay, api, stack, model, palm):
+        self.overlay, self.api, self.site, self.palm = overlay, api, api.folder / "site", palm
         if overlay == "trial":
             run("kubernetes", "init", self.site, "--trial", "--liveness", "off")
         else:
@@ -85,19 +85,18 @@ class Cluster:
             "VEINGATE__COORDINATOR__ADDRESS": f"{self.node.having('coordinator')[coordinator].address}:7443",
             "VEINGATE__COORDINATOR__STORE": self.setting("coordinator", "COORDINATOR__STORE"),
         }
-        return run("--site", self.site, *words, env={**os.environ, **forwarded}, **options)
+        binary = BINARY if words[0] == "kubernetes" else OPTIMISED
+        return run("--site", self.site, *words, binary=binary, env={**os.environ, **forwarded}, **options)
 
 
 @pytest.fixture(scope="module")
 def clusters(tmp_path_factory, liveness_model, hands):
     with contextlib.ExitStack() as stack:
-        yield {
-            name: Cluster(name, tmp_path_factory.mktemp(name), stack, liveness_model, hands[0].enrol[0])
-            for name in ("trial", "production")
-        }
+        apis = {name: stack.enter_context(ApiServer(tmp_path_factory.mktemp(name))) for name in OVERLAYS}
+        yield {name: Cluster(name, api, stack, liveness_model, hands[0].enrol[0]) for name, api in apis.items()}
 
 
-@pytest.fixture(params=["trial", "production"])
+@pytest.fixture(params=OVERLAYS)
 def cluster(request, clusters):
     return clusters[request.param]
 

@@ -14,4 +14,4 @@ configMapGenerator:
     behavior: merge
     literals:
       - VEINGATE__DEVICE_LOBBY__DRIVER=v4l2
-      - VEINGATE__DEVICE_LOBBY__PATH=/host/dev/video0
+      - VEINGATE__DEVICE_LOBBY__CAMERA=/host/dev/video0
