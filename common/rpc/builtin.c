@@ -160,7 +160,7 @@ static vg_status reflect(vg_call *call, const void *request, G_GNUC_UNUSED void 
 }
 
 const vg_route vg_builtin_routes[] = {
-    {&grpc__health__v1__health__descriptor, "Check", 0, check_health},
+    {&grpc__health__v1__health__descriptor, "Check", 0, check_health, VG_INSTANT},
     {&grpc__health__v1__health__descriptor, "Watch", 0, watch_health, VG_STREAMING},
     {&grpc__reflection__v1__server_reflection__descriptor, "ServerReflectionInfo", 0, reflect, VG_STREAMING},
     {&grpc__reflection__v1alpha__server_reflection__descriptor, "ServerReflectionInfo", 0, reflect,

@@ -94,7 +94,7 @@ static void run_handler(vg_call *call) {
     if (status.code == VG_OK)
         status = method->route.handler(call, request, response);
     vg_log_set_request(NULL);
-    finish(call, status, method->route.shape == VG_UNARY ? response : NULL);
+    finish(call, status, method->route.shape == VG_STREAMING ? NULL : response);
 }
 
 static void *run_stream(void *call) {
@@ -132,6 +132,8 @@ static void on_request(void *owner, bool succeeded) {
         finish(call, vg_fail(VG_CANCELLED, "the request did not arrive"), NULL);
     else if (call->method->route.shape == VG_STREAMING)
         g_thread_unref(g_thread_new("stream", run_stream, call));
+    else if (call->method->route.shape == VG_INSTANT)
+        run_handler(call);
     else
         for (vg_call *next = next_to_run(server, call); next; next = next_to_run(server, NULL))
             run_timed(server, next);
@@ -226,7 +228,7 @@ static void on_arrival(void *owner, bool succeeded) {
                      .data.recv_close_on_server.cancelled = &call->cancelled_flag};
     start(call, &watch, 1, &call->closed, on_closed);
     vg_status status = authorise(call);
-    if (status.code == VG_OK)
+    if (status.code == VG_OK && call->method->route.shape != VG_INSTANT)
         status = admit(call);
     grpc_op receive = receive_operation(call);
     if (status.code == VG_OK)

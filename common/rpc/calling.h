@@ -40,7 +40,6 @@ typedef struct {
     vg_replica *replica;
     void *owner;
     grpc_call *grpc;
-    gint64 started;
     grpc_byte_buffer *request, *response;
     grpc_metadata trace[2];
     size_t trace_count;

@@ -18,9 +18,8 @@ typedef struct {
     vg_arena *arena;
     vg_call *parent;
     grpc_completion_queue *queue;
-    GPtrArray *in_flight; /* of vg_outgoing */
     gint64 started;
-    size_t unsettled;
+    size_t unsettled, in_flight;
 } batch;
 
 /* An exchange on its way to an answer. */
@@ -28,6 +27,7 @@ typedef struct {
     vg_exchange *exchange;
     gpr_timespec deadline;
     vg_replica *tried[MOST_TRIES];
+    vg_outgoing *calls[MOST_TRIES]; /* NULL once ended */
     size_t tries, in_flight;
     gint64 last_try;
     bool settled;
@@ -43,7 +43,8 @@ static bool try_replica(batch *all, pursuit *one, const char *cause, bool allow_
     vg_outgoing *call =
         vg_outgoing_begin(one->exchange, replica, all->parent, one->deadline, all->queue, VG_UNARY);
     call->owner = one;
-    g_ptr_array_add(all->in_flight, call);
+    all->in_flight++;
+    one->calls[one->tries] = call;
     one->tried[one->tries++] = vg_arena_keep(all->arena, replica, vg_replica_unref);
     one->in_flight++;
     one->last_try = g_get_monotonic_time();
@@ -56,11 +57,9 @@ static void settle(batch *all, pursuit *one, vg_status status) {
     one->exchange->status = status;
     one->settled = true;
     all->unsettled--;
-    for (guint i = 0; i < all->in_flight->len; i++) {
-        const vg_outgoing *call = all->in_flight->pdata[i];
-        if (call->owner == one)
-            grpc_call_cancel(call->grpc, NULL);
-    }
+    for (size_t i = 0; i < one->tries; i++)
+        if (one->calls[i])
+            grpc_call_cancel(one->calls[i]->grpc, NULL);
     if (all->parent)
         vg_record(VG_METRIC_STAGE_SECONDS, vg_seconds_since(all->started), one->exchange->channel->stage);
 }
@@ -82,14 +81,14 @@ static vg_status check_wanted(const batch *all, const pursuit *one) {
 static void take_result(batch *all, pursuit *one, vg_outgoing *call) {
     vg_exchange *exchange = one->exchange;
     vg_status status = vg_outgoing_status(call, exchange);
-    one->in_flight--;
     /* The caller's own deadline says nothing about the replica. */
     vg_status wanted = status.code != VG_OK && all->parent ? vg_call_check(all->parent) : vg_ok();
     if (wanted.code != VG_OK) {
         settle(all, one, wanted);
         return;
     }
-    if (!(call->replica->suspect = status.code == VG_UNAVAILABLE))
+    call->replica->suspect = status.code == VG_UNAVAILABLE;
+    if (status.code != VG_UNAVAILABLE)
         call->replica->last_answer = g_get_monotonic_time();
     if (status.code == VG_OK)
         status = vg_transport_unpack(all->arena, vg_exchange_method(exchange)->output, &call->response,
@@ -118,40 +117,44 @@ static void review(batch *all, pursuit *one) {
         settle(all, one, wanted);
 }
 
-/* The next call to have ended, taken off the list; NULL if none did in the time. */
-static vg_outgoing *next_ended(const batch *all, int milliseconds) {
+/* The next call to have ended; NULL if none did in the time. */
+static vg_outgoing *next_ended(batch *all, int milliseconds) {
     grpc_event event = grpc_completion_queue_next(all->queue, vg_deadline_in(milliseconds), NULL);
     if (event.type != GRPC_OP_COMPLETE)
         return NULL;
-    g_ptr_array_remove_fast(all->in_flight, event.tag);
+    pursuit *one = ((vg_outgoing *)event.tag)->owner;
+    for (size_t i = 0; i < one->tries; i++)
+        if (one->calls[i] == event.tag)
+            one->calls[i] = NULL;
+    one->in_flight--;
+    all->in_flight--;
     return event.tag;
 }
 
-static void close_batch(batch *all) {
-    g_ptr_array_unref(all->in_flight);
-    vg_queue_close(all->queue);
-}
-
-static void *await_abandoned(void *pointer) {
-    g_autofree batch *all = pointer;
-    for (vg_outgoing *call; all->in_flight->len && (call = next_ended(all, 0));) {
-        call->replica->abandoned--;
-        vg_outgoing_free(call);
+/* The pursuits have gone by now. */
+static void *await_abandoned(void *queue) {
+    grpc_completion_queue_shutdown(queue);
+    for (grpc_event event;
+         (event = grpc_completion_queue_next(queue, vg_deadline_in(0), NULL)).type == GRPC_OP_COMPLETE;) {
+        ((vg_outgoing *)event.tag)->replica->abandoned--;
+        vg_outgoing_free(event.tag);
     }
-    close_batch(all);
+    grpc_completion_queue_destroy(queue);
     return NULL;
 }
 
 /* A cancelled call ends at once, unless its peer has stopped reading. A thread then waits in our place. */
-static void end_batch(batch *all) {
-    for (vg_outgoing *call; all->in_flight->len && (call = next_ended(all, CANCEL_WAIT_MS));)
+static void end_batch(batch *all, const pursuit *pursuits, size_t count) {
+    for (vg_outgoing *call; all->in_flight && (call = next_ended(all, CANCEL_WAIT_MS));)
         vg_outgoing_free(call);
-    for (guint i = 0; i < all->in_flight->len; i++)
-        ((vg_outgoing *)all->in_flight->pdata[i])->replica->abandoned++;
-    if (all->in_flight->len)
-        g_thread_unref(g_thread_new("abandoned", await_abandoned, g_memdup2(all, sizeof *all)));
-    else
-        close_batch(all);
+    if (!all->in_flight) {
+        vg_queue_close(all->queue);
+        return;
+    }
+    for (const pursuit *one = pursuits; one < pursuits + count; one++)
+        for (size_t i = 0; i < one->tries; i++)
+            one->tried[i]->abandoned += one->calls[i] != NULL;
+    g_thread_unref(g_thread_new("abandoned", await_abandoned, all->queue));
 }
 
 static void begin(batch *all, pursuit *one, vg_exchange *exchange) {
@@ -167,9 +170,7 @@ static void begin(batch *all, pursuit *one, vg_exchange *exchange) {
 }
 
 void vg_exchange_all(vg_arena *arena, vg_call *parent, vg_exchange *const *exchanges, size_t count) {
-    batch all = {
-        arena, parent, grpc_completion_queue_create_for_next(NULL), g_ptr_array_new(), g_get_monotonic_time(),
-        count};
+    batch all = {arena, parent, grpc_completion_queue_create_for_next(NULL), g_get_monotonic_time(), count};
     pursuit *pursuits = vg_arena_array(arena, pursuit, count);
     for (size_t i = 0; i < count; i++)
         begin(&all, &pursuits[i], exchanges[i]);
@@ -183,7 +184,7 @@ void vg_exchange_all(vg_arena *arena, vg_call *parent, vg_exchange *const *excha
             if (!pursuits[i].settled)
                 review(&all, &pursuits[i]);
     }
-    end_batch(&all);
+    end_batch(&all, pursuits, count);
 }
 
 vg_status vg_exchange_one(vg_arena *arena, vg_call *parent, vg_exchange exchange, void *response) {

@@ -33,7 +33,7 @@ vg_outgoing *vg_outgoing_begin(const vg_exchange *exchange, vg_replica *replica,
     *call = (vg_outgoing){
         g_atomic_rc_box_acquire(replica),
         .grpc = grpc_channel_create_call(replica->grpc, NULL, 0, queue, method, NULL, deadline, NULL),
-        g_get_monotonic_time(), vg_transport_pack(exchange->request), .details = grpc_empty_slice()};
+        vg_transport_pack(exchange->request), .details = grpc_empty_slice()};
     grpc_slice_unref(method);
     replica->busy++;
     call->trace_count = parent ? vg_trace_pass_on(&parent->trace, call->trace) : 0;

@@ -21,6 +21,7 @@ enum {
 typedef enum {
     VG_UNARY,
     VG_STREAMING, /* answers through vg_call_send, on a thread of its own */
+    VG_INSTANT,   /* unary, and too cheap to queue or refuse: it is answered however busy the server is */
 } vg_call_shape;
 
 /* Fills in the response, from the call's arena. Both messages are of the types that the proto gives. */

@@ -103,6 +103,19 @@ def test_a_service_that_is_starting_is_alive_and_not_ready(make_site):
     assert fetch(monitor, "/readyz")[0] == 200
 
 
+def test_health_is_answered_while_every_thread_is_busy(make_site, hands):
+    """Otherwise a reader that is waiting for a hand would count as offline."""
+    monitor = f"127.0.0.1:{free_port()}"
+    site = make_site(config={"coordinator": {"threads": 1, "queue": 0, "monitor": monitor}})
+    site.start("coordinator", "preprocess")
+    with site.frozen("preprocess"):
+        request = pb.VerifyRequest(subject="a", presentation=shown(hands[0].probes[0]))
+        held_up = site.admin.method("Verify").future(request)
+        wait_for(lambda: metric(monitor, "veingate_calls_running") == 1)
+        assert site.admin.channel.unary_unary("/grpc.health.v1.Health/Check")(b"") == b"\x08\x01"
+        held_up.cancel()
+
+
 def is_listening(address):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", int(address.split(":")[1]))) == 0

@@ -6,7 +6,8 @@
 
 enum {
     JOB_INTERVAL_MS = 1000,
-    SURVEY_INTERVAL_MS = 5000
+    SURVEY_INTERVAL_MS = 5000,
+    SURVEY_MS_A_DEVICE = 3 /* so that a large site's health checks stay a small load */
 };
 
 static vg_status prepare_store(vg_site *site) {
@@ -79,7 +80,9 @@ vg_status vg_coordinator_open(const vg_config *config, void **state) {
     coordinator->housekeeper = vg_ticker_start("housekeeping", JOB_INTERVAL_MS, keep_house, coordinator);
     coordinator->upgrader = vg_ticker_start("upgrade", JOB_INTERVAL_MS, upgrade, coordinator);
     if (*config->services[VG_COORDINATOR].monitor)
-        coordinator->surveyor = vg_ticker_start("survey", SURVEY_INTERVAL_MS, survey, coordinator);
+        coordinator->surveyor = vg_ticker_start(
+            "survey", SURVEY_INTERVAL_MS + SURVEY_MS_A_DEVICE * (int)g_hash_table_size(config->devices),
+            survey, coordinator);
     return vg_ok();
 }
 
@@ -89,6 +92,10 @@ void vg_coordinator_close(void *state) {
     for (int id = 0; id < VG_SERVICE_COUNT; id++)
         if (coordinator->workers[id])
             vg_channel_interrupt(coordinator->workers[id]);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, coordinator->cameras);
+    for (void *camera; g_hash_table_iter_next(&each, NULL, &camera);)
+        vg_channel_interrupt(camera);
     vg_ticker_stop(coordinator->surveyor);
     vg_ticker_stop(coordinator->upgrader);
     vg_ticker_stop(coordinator->housekeeper);

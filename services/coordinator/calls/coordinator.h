@@ -16,5 +16,5 @@ typedef struct {
 } vg_coordinator;
 
 /* The `open` and `close` of the service. */
-VG_MUST_USE vg_status vg_coordinator_open(const vg_config *config, void **coordinator);
-void vg_coordinator_close(void *coordinator);
+VG_MUST_USE vg_status vg_coordinator_open(const vg_config *config, void **state);
+void vg_coordinator_close(void *state);

@@ -230,8 +230,9 @@ vg_status vg_unseal_message(vg_work *work, const vg_key *key, vg_binding binding
 }
 
 vg_status vg_work_touch_subject(vg_work *work, int64_t subject) {
+    work->row.revision++;
     return vg_execute(
         &work->tx,
         VG_SQL("INSERT INTO changes VALUES ($1, $2) ON CONFLICT (subject) DO UPDATE SET revision = $2",
-               vg_number(subject), vg_number(++work->row.revision)));
+               vg_number(subject), vg_number(work->row.revision)));
 }
