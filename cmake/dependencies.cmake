@@ -15,12 +15,15 @@ endfunction()
 
 vg_external(glib HEADERS glib.h glibconfig.h LIBRARIES glib-2.0
             SUFFIXES glib-2.0 ../lib/${CMAKE_LIBRARY_ARCHITECTURE}/glib-2.0/include)
+# Aravis is loaded when a device needs it; see services/capture/drivers/aravis_library.h.
+vg_external(aravis_headers HEADERS arv.h SUFFIXES aravis-0.8)
 vg_external(blas HEADERS cblas.h lapacke.h LIBRARIES lapacke openblas)
 vg_external(cares HEADERS ares.h LIBRARIES cares)
 vg_external(crypto HEADERS openssl/x509.h LIBRARIES crypto)
 vg_external(csv HEADERS csv.h LIBRARIES csv)
 vg_external(exif HEADERS libexif/exif-data.h LIBRARIES exif)
 vg_external(fftw HEADERS fftw3.h LIBRARIES fftw3f)
+vg_external(gpiod HEADERS gpiod.h LIBRARIES gpiod)
 vg_external(grpc HEADERS grpc/grpc.h LIBRARIES grpc gpr)
 vg_external(hiredis HEADERS hiredis/hiredis.h LIBRARIES hiredis)
 vg_external(inih HEADERS ini.h LIBRARIES inih)

@@ -1,4 +1,5 @@
 # unit/NAME_test.c is a cmocka program, and system/test_NAME.py a pytest file; each becomes one ctest test.
+# Those whose NAME begins with "device" also have the label `devices`, and may use the fake hardware in fakes/.
 vg_external(cmocka HEADERS cmocka.h LIBRARIES cmocka)
 # Debian's own interpreter: another python3 on PATH does not see Debian's packages.
 find_program(VEINGATE_PYTHON python3 PATHS /usr/bin NO_DEFAULT_PATH REQUIRED)
@@ -6,6 +7,7 @@ set(VEINGATE_OPTIMISED $<TARGET_FILE:veingate> CACHE STRING "The binary that mea
 
 get_property(libraries GLOBAL PROPERTY VG_LIBRARIES)
 add_subdirectory(support)
+add_subdirectory(fakes)
 
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/*_test.c)
 foreach(source IN LISTS unit_tests)
@@ -14,6 +16,10 @@ foreach(source IN LISTS unit_tests)
   target_link_libraries(${name} PRIVATE vg_test_support ${libraries})
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES LABELS unit TIMEOUT 300)
+  if(name MATCHES "^device")
+    target_link_libraries(${name} PRIVATE vg_fakes)
+    set_property(TEST ${name} APPEND PROPERTY LABELS devices)
+  endif()
 endforeach()
 
 # tools/NAME.c is a program that the Python tests drive, to reach what the command line does not show.
@@ -31,6 +37,9 @@ foreach(source IN LISTS system_tests)
   set_tests_properties(${name} PROPERTIES LABELS system TIMEOUT 600
     SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in "
     ENVIRONMENT "VEINGATE_BUILD=${PROJECT_BINARY_DIR};VEINGATE_OPTIMISED=${VEINGATE_OPTIMISED}")
+  if(name MATCHES "^test_device")
+    set_property(TEST ${name} APPEND PROPERTY LABELS devices)
+  endif()
 endforeach()
 set_tests_properties(test_cluster PROPERTIES LABELS cluster)
 set_tests_properties(test_faults_replicas test_faults_store PROPERTIES LABELS faults)

@@ -1,10 +1,12 @@
 /* `veingate enrol`, `verify`, `identify` and `check liveness`. */
 #include "cli/site/decisions.h"
+#include "cli/site/guidance.h"
 #include "common/message/json.h"
 #include "services/coordinator/sheet/values.h"
 
 typedef struct {
     char *device, *door, *sensor;
+    int wait;
 } source;
 
 #define SOURCE_OPTIONS(from)                                                                                 \
@@ -13,6 +15,11 @@ typedef struct {
     {                                                                                                        \
         "sensor", 0, 0, G_OPTION_ARG_STRING, &(from).sensor, "The sensor profile of the files (default)",    \
             "NAME"                                                                                           \
+    }
+#define WAIT_OPTION(from)                                                                                    \
+    {                                                                                                        \
+        "wait", 0, 0, G_OPTION_ARG_INT, &(from).wait, "How long to wait for a good hand at a camera (20)",   \
+            "SECONDS"                                                                                        \
     }
 #define DOOR_OPTION(from)                                                                                    \
     { "door", 0, 0, G_OPTION_ARG_STRING, &(from).door, "Decide for this door", "NAME" }
@@ -45,6 +52,7 @@ static vg_status verify(vg_cli *cli) {
     const GOptionEntry options[] = {
         SOURCE_OPTIONS(from),
         DOOR_OPTION(from),
+        WAIT_OPTION(from),
         {"badge", 0, 0, G_OPTION_ARG_STRING, &badge, "Claim by this badge, in place of SUBJECT",
          "[FORMAT:][FACILITY:]NUMBER"},
         {0},
@@ -62,21 +70,35 @@ static vg_status verify(vg_cli *cli) {
     else
         ask->subject = cli->words[0];
     PbVerifyResponse *answer;
-    VG_TRY(ask_about(&client, cli->count > claims ? cli->words[claims] : NULL, &ask->presentation, ask,
-                     &answer));
+    VG_TRY(cli->count > claims ? ask_about(&client, cli->words[claims], &ask->presentation, ask, &answer)
+                               : vg_call_guided(&client, &PbAccessService_type, &PbGuideVerifyRequest_type,
+                                                ask, from.wait, &answer));
     report(&client, VG_ANSWER_OF(PbVerifyResponse, answer));
     return vg_ok();
 }
 
 static vg_status identify(vg_cli *cli) {
     source from = {0};
-    const GOptionEntry options[] = {SOURCE_OPTIONS(from), DOOR_OPTION(from), {0}};
+    gboolean follow = false;
+    const GOptionEntry options[] = {
+        SOURCE_OPTIONS(from),
+        DOOR_OPTION(from),
+        WAIT_OPTION(from),
+        {"follow", 0, 0, G_OPTION_ARG_NONE, &follow,
+         "Decide on every hand that comes to the camera, until stopped", NULL},
+        {0},
+    };
     g_auto(vg_client) client = {0};
     VG_TRY(vg_client_parse(&client, cli, options, 0, 1));
     PbIdentifyRequest *ask = vg_new(client.arena, PbIdentifyRequest);
     SET_SOURCE(ask, from);
+    if (follow)
+        return cli->count ? vg_cli_misuse(cli, "--follow watches a camera, and takes no file")
+                          : vg_follow_device(&client, ask);
     PbIdentifyResponse *answer;
-    VG_TRY(ask_about(&client, cli->count ? cli->words[0] : NULL, &ask->presentation, ask, &answer));
+    VG_TRY(cli->count ? ask_about(&client, cli->words[0], &ask->presentation, ask, &answer)
+                      : vg_call_guided(&client, &PbAccessService_type, &PbGuideIdentifyRequest_type, ask,
+                                       from.wait, &answer));
     report(&client, VG_ANSWER_OF(PbIdentifyResponse, answer));
     return vg_ok();
 }
@@ -129,6 +151,7 @@ static vg_status enrol(vg_cli *cli) {
     gboolean replace = false, allow_duplicate = false;
     const GOptionEntry options[] = {
         SOURCE_OPTIONS(from),
+        WAIT_OPTION(from),
         {"samples", 0, 0, G_OPTION_ARG_INT, &samples, "How many to take from the camera (3)", "N"},
         {"hand", 0, 0, G_OPTION_ARG_STRING, &hand, "Which hand, if not as the images show", "left|right"},
         {"replace", 0, 0, G_OPTION_ARG_NONE, &replace, "Replace that hand's samples instead of adding", NULL},
@@ -152,7 +175,9 @@ static vg_status enrol(vg_cli *cli) {
         vg_append(client.arena, ask, presentations, presentation);
     }
     PbEnrolResponse *answer;
-    VG_TRY(vg_client_call(&client, &PbSubjectService_type, ask, &answer));
+    VG_TRY(cli->count > 1 ? vg_client_call(&client, &PbSubjectService_type, ask, &answer)
+                          : vg_call_guided(&client, &PbSubjectService_type, &PbGuideEnrolRequest_type, ask,
+                                           from.wait, &answer));
     report_enrolment(&client, answer, VG_ANSWER_OF(PbEnrolResponse, answer));
     return vg_ok();
 }
@@ -161,7 +186,7 @@ const vg_command vg_commands_decide[] = {
     {"enrol", "SUBJECT FILE... | --device NAME", "Store samples of one hand, making the subject if it is new",
      enrol},
     {"verify", "SUBJECT FILE | --device NAME", "Is this the subject's live palm?", verify},
-    {"identify", "FILE | --device NAME", "Whose live palm is this?", identify},
+    {"identify", "FILE | --device NAME [--follow]", "Whose live palm is this?", identify},
     {"check liveness", "FILE | --device NAME", "Is this palm or finger alive?", check_liveness},
     {0},
 };

@@ -32,7 +32,8 @@ static vg_status open_camera(const batch *job, int person, vg_camera **camera) {
 
 static vg_status save_frame(vg_camera *camera, const char *folder, int number) {
     g_auto(vg_frame) frame = {0};
-    VG_TRY(vg_camera_grab(camera, &frame));
+    vg_camera_cue(camera, VG_CUE_PRESENT);
+    VG_TRY(vg_camera_grab(camera, 0, &frame));
     VG_TRY(vg_folder_make(folder, 0777));
     g_autoptr(GBytes) png = vg_image_to_png(vg_image_view(&frame.image));
     g_autofree char *path = g_strdup_printf("%s/%02d.png", folder, number);

@@ -21,6 +21,9 @@ static const char *reject_text(vg_arena *arena, const PbDecision *decision) {
     const char *words = vg_enum_words(arena, &PbReason_type, decision->reason);
     if (decision->locked_until)
         return vg_arena_printf(arena, "%s until %s", words, vg_timestamp_text(arena, decision->locked_until));
+    if (decision->reason == PB_REASON_SPOOF && decision->checks &&
+        decision->checks->challenge == PB_CHALLENGE_FAILED)
+        return "spoof: the palm did not follow the lighting challenge";
     if (decision->reason == PB_REASON_DUPLICATE && decision->evidence)
         return vg_arena_printf(arena,
                                "duplicate: the subject with the id %s has this palm; an administrator can "

@@ -102,6 +102,14 @@ bool vg_is_device_name(const char *name) {
     return g_regex_match_simple("^[a-z0-9][a-z0-9_-]{0,39}\\z", name, G_REGEX_RAW, 0);
 }
 
+static vg_status take_challenge(vg_device_config *device, const char *value) {
+    static const char *const names[] = {"auto", "required", "off"};
+    for (device->challenge = 0; device->challenge < G_N_ELEMENTS(names); device->challenge++)
+        if (!g_ascii_strcasecmp(value, names[device->challenge]))
+            return vg_ok();
+    return vg_fail(VG_INVALID_ARGUMENT, "challenge must be auto, required or off, not \"%s\"", value);
+}
+
 static vg_status take_device_key(vg_config *config, const char *name, const char *key, const char *value) {
     vg_arena *arena = config->arena;
     if (!vg_is_device_name(name))
@@ -110,11 +118,17 @@ static vg_status take_device_key(vg_config *config, const char *name, const char
     vg_device_config *device = g_hash_table_lookup(config->devices, name);
     if (!device) {
         device = vg_arena_array(arena, vg_device_config, 1);
-        *device = (vg_device_config){vg_arena_text(arena, name), "default"};
+        *device = (vg_device_config){vg_arena_text(arena, name), "default", .wait_seconds = 5};
         device->settings = vg_arena_keep(arena, g_hash_table_new(g_str_hash, g_str_equal),
                                          (GDestroyNotify)g_hash_table_unref);
         g_hash_table_insert(config->devices, (char *)device->name, device);
     }
+    if (!strcmp(key, "challenge"))
+        return take_challenge(device, value);
+    if (!strcmp(key, "wait"))
+        return assign(config, device,
+                      &(setting){NULL, key, REAL, offsetof(vg_device_config, wait_seconds), .most = 60},
+                      value);
     value = strcmp(key, "folder") ? vg_arena_text(arena, value) : resolve(config, value);
     if (!strcmp(key, "sensor"))
         device->sensor = value;
@@ -223,7 +237,8 @@ static vg_status derive_the_rest(vg_config *config) {
     for (vg_device_config *device; g_hash_table_iter_next(&each, NULL, (void **)&device);) {
         if (!device->driver && (!device->address || g_hash_table_size(device->settings)))
             return vg_fail(VG_INVALID_ARGUMENT,
-                           "[device %s] needs a driver, or else only an address and a sensor", device->name);
+                           "[device %s] needs a driver, or else only an address, sensor, challenge and wait",
+                           device->name);
         if (!device->address)
             device->address = config->services[VG_CAPTURE].address;
     }

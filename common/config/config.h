@@ -25,11 +25,19 @@ typedef struct {
     double drain_delay_seconds;
 } vg_service_config;
 
+typedef enum {
+    VG_CHALLENGE_IF_LIT,
+    VG_CHALLENGE_REQUIRED,
+    VG_CHALLENGE_OFF
+} vg_challenge_policy;
+
 typedef struct {
     const char *name, *sensor;
     const char *address;  /* of the capture service that has it */
     const char *driver;   /* NULL for a camera on another machine */
     GHashTable *settings; /* the driver's own keys */
+    vg_challenge_policy challenge;
+    double wait_seconds;
 } vg_device_config;
 
 typedef struct {

@@ -15,6 +15,7 @@ static const struct {
     [VG_ADVICE_TOO_DARK] = {"too_dark", "the palm is too dark: bring it closer to the light"},
     [VG_ADVICE_TOO_BRIGHT] = {"too_bright", "the palm is too bright: move it back from the light"},
     [VG_ADVICE_NO_PATTERN] = {"no_pattern", "no vein pattern can be seen: show a bare palm"},
+    [VG_ADVICE_REMOVE_HAND] = {"remove_hand", "take the hand away"},
 };
 
 const char *vg_advice_name(vg_advice advice) {

@@ -13,6 +13,7 @@ typedef enum {
     VG_ADVICE_TOO_DARK = 7,
     VG_ADVICE_TOO_BRIGHT = 8,
     VG_ADVICE_NO_PATTERN = 9,
+    VG_ADVICE_REMOVE_HAND = 10,
 } vg_advice;
 
 /* Numbered as veingate.v1.Hand. */

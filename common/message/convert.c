@@ -1,6 +1,6 @@
 #include "common/message/convert.h"
 
-G_STATIC_ASSERT((int)VG_ADVICE_NO_PATTERN == (int)PB_ADVICE_NO_PATTERN &&
+G_STATIC_ASSERT((int)VG_ADVICE_REMOVE_HAND == (int)PB_ADVICE_REMOVE_HAND &&
                 (int)VG_SIDE_RIGHT == (int)PB_HAND_RIGHT);
 
 PbRetry *vg_retry_new(vg_arena *arena, vg_advice advice, size_t presentation) {

@@ -1,2 +1,3 @@
-vg_library(vg_capture USES vg_base vg_image vg_hand PRIVATE vg_spoof)
-vg_library(vg_capture_service SOURCES service.c USES vg_rpc PRIVATE vg_capture)
+vg_library(vg_capture USES vg_base vg_challenge vg_image vg_hand ext::jansson
+           PRIVATE vg_log vg_spoof ext::aravis_headers ext::gpiod)
+vg_library(vg_capture_service SOURCES service.c USES vg_capture vg_rpc PRIVATE vg_log)

@@ -55,8 +55,8 @@ static lighting choose_lighting(const vg_hand_scene *scene, vg_random *capture) 
     chosen.gradient.y = vg_random_between(capture, -1.5e-3f, 1.5e-3f);
     chosen.grain = vg_random_between(capture, 0.004f, 0.009f);
     /* Frames of one capture under different light must not share their noise, or it would subtract away. */
-    vg_random noise =
-        vg_random_seeded(vg_random_next(capture), (uint64_t)(64 * (chosen.lamps + 7 * chosen.room)));
+    vg_random noise = vg_random_seeded(vg_random_next(capture) + scene->moment,
+                                       (uint64_t)(64 * (chosen.lamps + 7 * chosen.room)));
     chosen.seed = (uint32_t)vg_random_next(&noise);
     return chosen;
 }
@@ -112,7 +112,24 @@ VG_HOT static void expose_row(lighting light, const float *restrict lit, const f
     }
 }
 
-vg_image vg_hand_draw(const vg_hand_scene *scene) {
+static vg_canvas paint(const vg_hand_scene *scene, float pixel, vg_random *person, vg_random *palm,
+                       vg_random *capture) {
+    /* Skin has no detail that finer cells would show, and coarser ones would lose the small veins. */
+    float pitch = CLAMP(1.3f * pixel, 0.45f, 1), blur = CLAMP(scene->blur, 0, 20) / pitch;
+    vg_canvas hand = vg_canvas_new(pitch, (int)(3 * blur));
+    if (scene->absent)
+        return hand;
+    float spread = vg_random_between(capture, -0.11f, 0.35f);
+    if (scene->steady || scene->spread != 0)
+        spread = scene->spread;
+    vg_outline outline = vg_outline_new(person, capture, spread);
+    vg_skin_paint(&hand, &outline, palm, capture);
+    vg_outline_shade(&outline, &hand);
+    vg_plane_blur(&hand.plane, blur);
+    return hand;
+}
+
+vg_image vg_hand_film(const vg_hand_scene *scene, vg_canvas *hand) {
     vg_image frame =
         vg_image_new(scene->width > 0 ? scene->width : 640, scene->height > 0 ? scene->height : 480);
     /* A person's two hands share their proportions and nothing else. */
@@ -122,22 +139,17 @@ vg_image vg_hand_draw(const vg_hand_scene *scene) {
     pose view = choose_pose(scene, &frame, vg_random_between(&person, 0.92f, 1.02f), &capture);
     lighting light = choose_lighting(scene, &capture);
 
-    /* Skin has no detail that finer cells would show, and coarser ones would lose the small veins. */
-    float pitch = CLAMP(1.3f * view.pitch, 0.45f, 1), blur = CLAMP(scene->blur, 0, 20) / pitch;
-    g_auto(vg_canvas) hand = vg_canvas_new(pitch, (int)(3 * blur));
-    if (!scene->absent) {
-        float spread = vg_random_between(&capture, -0.11f, 0.35f);
-        if (scene->steady || scene->spread != 0)
-            spread = scene->spread;
-        vg_outline outline = vg_outline_new(&person, &capture, spread);
-        vg_skin_paint(&hand, &outline, &palm, &capture);
-        vg_outline_shade(&outline, &hand);
-        vg_plane_blur(&hand.plane, blur);
-    }
+    if (!hand->plane.storage)
+        *hand = paint(scene, view.pitch, &person, &palm, &capture);
     g_autofree float *lit = g_new(float, frame.width), *even = g_new(float, frame.width);
     for (int row = 0; row < frame.height; row++) {
-        look_along_row(&hand, view, light.gradient, row, frame.width, lit, even);
+        look_along_row(hand, view, light.gradient, row, frame.width, lit, even);
         expose_row(light, lit, even, row, frame.width, frame.pixels + (size_t)row * frame.width);
     }
     return frame;
+}
+
+vg_image vg_hand_draw(const vg_hand_scene *scene) {
+    g_auto(vg_canvas) hand = {0};
+    return vg_hand_film(scene, &hand);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/hand/advice.h"
-#include "common/image/image.h"
+#include "services/capture/synthetic/canvas.h"
 
 typedef struct {
     uint64_t identity; /* with the side, fixes the outline, the veins and the skin */
@@ -21,7 +21,12 @@ typedef struct {
     float blur;               /* defocus, as a standard deviation in millimetres on the palm */
     float dimming;            /* the lamps' level is 1 - dimming */
     float room_light;         /* 1 lights the palm as strongly as the lamps do, and the background too */
+    uint32_t moment;          /* picks other noise, for another frame of the same capture */
 } vg_hand_scene;
 
 /* The same scene always gives the same frame. The caller clears it. */
 vg_image vg_hand_draw(const vg_hand_scene *scene);
+
+/* The same for a series of frames that differ only in light, offset and moment. The first call paints the
+ * hand on `hand`, which is all zero, and the rest use it again. The caller clears it. */
+vg_image vg_hand_film(const vg_hand_scene *scene, vg_canvas *hand);

@@ -2,8 +2,8 @@
 
 #include "common/image/codec.h"
 #include "common/message/convert.h"
+#include "services/preprocess/brightness.h"
 #include "services/preprocess/crop.h"
-#include "services/preprocess/palm.h"
 
 enum {
     MOST_FRAMES = 16
@@ -56,6 +56,21 @@ static PbTexture *texture_message(vg_arena *arena, vg_image texture, vg_view fra
     return message;
 }
 
+static vg_status measure_challenge(vg_arena *arena, const PbChallengeFrames *challenge, const examined *best,
+                                   PbPreprocessResponse *out) {
+    if (challenge->n_frames > MOST_FRAMES)
+        return vg_fail(VG_INVALID_ARGUMENT, "a challenge has at most %d frames", MOST_FRAMES);
+    int factor = (int)CLAMP(challenge->shrink, 1, VG_IMAGE_MAX_SIDE);
+    for (size_t i = 0; i < challenge->n_frames; i++) {
+        vg_view frame;
+        VG_TRY(vg_raw_image_view(challenge->frames[i], &frame));
+        if (frame.width != best->view.width / factor || frame.height != best->view.height / factor)
+            return vg_fail(VG_INVALID_ARGUMENT, "the challenge's frames are not of the presentation's size");
+        vg_append(arena, out, brightness, vg_palm_brightness(&best->palm, frame, factor));
+    }
+    return vg_ok();
+}
+
 static vg_status preprocess(vg_call *call, const void *request, void *response) {
     const PbPreprocessRequest *in = request;
     PbPreprocessResponse *out = response;
@@ -80,7 +95,7 @@ static vg_status preprocess(vg_call *call, const void *request, void *response) 
         out->texture = texture_message(arena, vg_palm_texture(best.view, &best.palm), best.view);
     if (in->want_crop)
         out->crop = vg_field_of_bytes(arena, vg_crop_pack(best.view, &best.palm));
-    return vg_ok();
+    return in->challenge ? measure_challenge(arena, in->challenge, &best, out) : vg_ok();
 }
 
 static vg_status recut(vg_call *call, const void *request, void *response) {

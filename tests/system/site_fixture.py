@@ -84,8 +84,9 @@ class Site:
         """Each must drain and exit cleanly, which under the sanitizers also means without a leak."""
         stopping = {name: self.processes.pop(name) for name in names or list(self.processes)}
         for process in stopping.values():
-            process.terminate()
+            # In this order: a late SIGCONT would cancel the stop that LeakSanitizer waits for at exit.
             process.send_signal(signal.SIGCONT)
+            process.terminate()
         outcomes = {name: process.wait(60) for name, process in stopping.items()}
         for name, status in outcomes.items():
             assert status == 0, f"{name}: {self.log(name)}"

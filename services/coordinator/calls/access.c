@@ -154,7 +154,7 @@ static vg_status decide(attempt *at, PbDecision **decision) {
         VG_TRY(vg_door_require(work, at->sighting.door->name, &at->sighting.door));
     vg_subject *subject;
     VG_TRY(confirm(at, &subject));
-    const char *door = at->sighting.door ? at->sighting.door->name : "";
+    const char *door = vg_sighting_door(&at->sighting);
     PbReason reason;
     consequences result = {0};
     VG_TRY(judge(at, subject, &reason));
@@ -191,7 +191,8 @@ static vg_status match_and_decide(attempt *at, PbDecision **decision) {
     vg_request *request = at->request;
     VG_TRY(vg_sighting_take(request, &at->sighting));
     for (int round = 1; !at->sighting.retry; round++) {
-        vg_status status = is_verification(at) ? compare(at) : search(at);
+        bool comparable = !at->sighting.spoof || at->sighting.templates[0].len;
+        vg_status status = !comparable ? vg_ok() : is_verification(at) ? compare(at) : search(at);
         if (status.code == VG_OK)
             status = decide(at, decision);
         if (status.code != VG_ABORTED || round == MOST_ROUNDS)
@@ -251,7 +252,7 @@ vg_status vg_check_liveness(vg_request *request, const PbCheckLivenessRequest *i
     VG_SET_ANSWER(PbCheckLivenessResponse, out, sighting.retry, CHECK);
     if (sighting.retry)
         return vg_ok();
-    bool live = sighting.evidence->liveness->live;
+    bool live = sighting.evidence->liveness->live && sighting.challenge != PB_CHALLENGE_FAILED;
     PbEvent *event = vg_sighting_event(request, &sighting, PB_EVENT_KIND_LIVENESS_CHECK,
                                        live ? PB_REASON_UNSPECIFIED : PB_REASON_SPOOF);
     VG_TRY(vg_request_write(request));

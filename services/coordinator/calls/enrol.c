@@ -172,7 +172,8 @@ static vg_status check_and_store(enrolment *job, PbEnrolResponse *out) {
     VG_TRY(vg_sighting_refresh(request, &job->sighting));
     if (job->sighting.retry)
         return vg_ok();
-    VG_TRY(vet(job));
+    if (!job->sighting.spoof)
+        VG_TRY(vet(job));
 
     VG_TRY(vg_request_write(request));
     VG_TRY(vg_subject_by_name(work, job->name, &job->subject));

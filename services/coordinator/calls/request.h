@@ -3,6 +3,8 @@
 
 #include "services/coordinator/calls/coordinator.h"
 
+typedef struct vg_guide vg_guide;
+
 /* One call, or one step of a background job, which has no call and no caller. */
 typedef struct {
     vg_coordinator *coordinator;
@@ -19,6 +21,8 @@ typedef struct {
     vg_value key_tag, request_tag; /* empty without a request key */
     ProtobufCMessage *response;
     bool repeated; /* the response is an earlier one's */
+
+    vg_guide *guide; /* of a call that runs within a guided stream; otherwise NULL */
 } vg_request;
 
 void vg_request_clear(vg_request *request);

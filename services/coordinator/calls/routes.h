@@ -10,6 +10,8 @@
 #define VG_COORDINATOR_ROUTES(X) \
     X(Access, Verify, vg_verify, VG_ADMINISTRATORS | VG_DOORS, VG_READ, VG_UNARY) \
     X(Access, Identify, vg_identify, VG_ADMINISTRATORS | VG_DOORS, VG_READ, VG_UNARY) \
+    X(Access, GuideVerify, vg_guide_verify, VG_ADMINISTRATORS | VG_DOORS, VG_READ, VG_STREAMING) \
+    X(Access, GuideIdentify, vg_guide_identify, VG_ADMINISTRATORS | VG_DOORS, VG_READ, VG_STREAMING) \
     X(Access, CheckLiveness, vg_check_liveness, VG_ADMINISTRATORS | VG_ENROLLERS | VG_DOORS, VG_READ, VG_UNARY) \
     X(Subject, CreateSubject, vg_create_subject, VG_ADMINISTRATORS, VG_WRITE, VG_UNARY) \
     X(Subject, GetSubject, vg_get_subject, VG_READERS | VG_ENROLLERS, VG_READ, VG_UNARY) \
@@ -18,6 +20,7 @@
     X(Subject, ImportSubjects, vg_import_subjects, VG_ADMINISTRATORS, VG_READ, VG_UNARY) \
     X(Subject, ExportSubjects, vg_export_subjects, VG_ADMINISTRATORS, VG_WRITE, VG_STREAMING) \
     X(Subject, Enrol, vg_enrol, VG_ADMINISTRATORS | VG_ENROLLERS, VG_READ, VG_UNARY) \
+    X(Subject, GuideEnrol, vg_guide_enrol, VG_ADMINISTRATORS | VG_ENROLLERS, VG_READ, VG_STREAMING) \
     X(Subject, DeletePalm, vg_delete_palm, VG_ADMINISTRATORS | VG_ENROLLERS, VG_WRITE, VG_UNARY) \
     X(Subject, Erase, vg_erase, VG_ADMINISTRATORS, VG_WRITE, VG_UNARY) \
     X(Subject, ClearLockout, vg_clear_lockout, VG_ADMINISTRATORS, VG_WRITE, VG_UNARY) \

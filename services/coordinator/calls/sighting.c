@@ -1,7 +1,7 @@
 #include "services/coordinator/calls/sighting.h"
 
 #include "common/message/convert.h"
-#include "services/coordinator/state/audit.h"
+#include "services/coordinator/calls/filming.h"
 #include "services/coordinator/state/sensors.h"
 
 enum {
@@ -10,6 +10,8 @@ enum {
 
 static vg_status plan_own_frames(vg_request *request, vg_source source, const PbDoor *door,
                                  const char **sensor) {
+    if (request->guide)
+        return vg_fail(VG_INVALID_ARGUMENT, "a guided call captures from a device, and takes no frames");
     if (*source.device)
         return vg_fail(VG_INVALID_ARGUMENT, "give frames or a device, not both");
     if (vg_request_is_from(request, VG_ROLE_DOOR) && !(door && door->allow_images))
@@ -56,7 +58,8 @@ static vg_status check_profile(const PbSensor *sensor, vg_sighting_purpose purpo
 
 vg_status vg_sighting_plan(vg_request *request, vg_source source, vg_sighting_purpose purpose,
                            vg_sighting *sighting) {
-    *sighting = (vg_sighting){purpose, .count = source.count, .presentations = source.presentations};
+    *sighting = (vg_sighting){purpose, .count = source.count, .presentations = source.presentations,
+                              .guide = request->guide, .challenge = PB_CHALLENGE_NOT_RUN};
     VG_TRY(vg_request_door(request, source.door, &sighting->door));
     if (*source.sensor && !vg_request_is_from(request, VG_ROLE_ADMINISTRATOR))
         return vg_fail(VG_PERMISSION_DENIED, "only an administrator may choose the sensor profile");
@@ -70,50 +73,25 @@ vg_status vg_sighting_plan(vg_request *request, vg_source source, vg_sighting_pu
     return check_profile(sighting->sensor, purpose);
 }
 
-static const char *door_name(const vg_sighting *sighting) {
-    return sighting->door ? sighting->door->name : "";
-}
-
-static vg_status record_device_fault(vg_request *request, const vg_sighting *sighting, vg_status fault) {
-    VG_TRY(vg_call_check(request->call));
-    VG_TRY(vg_work_begin(&request->work, VG_WRITE));
-    VG_TRY(vg_audit_note(&request->work, PB_EVENT_KIND_DEVICE_FAULT, 0, door_name(sighting), "%s: %s",
-                         sighting->device->name, fault.message));
-    VG_TRY(vg_work_commit(&request->work));
-    return vg_fail(VG_UNAVAILABLE, "the device %s failed: %s", sighting->device->name, fault.message);
-}
-
-static vg_status capture(vg_request *request, vg_sighting *sighting) {
-    PbPresentation **taken = vg_arena_array(request->arena, PbPresentation *, sighting->count);
-    PbCaptureRequest *ask = vg_new(request->arena, PbCaptureRequest);
-    ask->device = (char *)sighting->device->name;
-    vg_errand errand = vg_errand_for(request, VG_CAPTURE, ask, NULL);
-    errand.exchange.channel = g_hash_table_lookup(request->coordinator->cameras, ask->device);
-    for (size_t i = 0; i < sighting->count; i++) {
-        PbCaptureResponse *answer = NULL;
-        vg_status status = vg_run_errand(request, errand, &answer);
-        if (status.code != VG_OK)
-            return record_device_fault(request, sighting, status);
-        taken[i] = answer->presentation;
-    }
-    sighting->presentations = taken;
-    return vg_ok();
+vg_errand vg_preprocess_errand(vg_request *request, const vg_sighting *sighting, PbPresentation *presentation,
+                               PbChallengeFrames *challenge) {
+    PbPreprocessRequest *ask = vg_new(request->arena, PbPreprocessRequest);
+    ask->presentation = presentation;
+    ask->challenge = challenge;
+    ask->want_texture = sighting->sensor->liveness != PB_LIVENESS_MODE_OFF;
+    ask->want_crop = sighting->purpose == VG_FOR_ENROLMENT;
+    ask->fingerprint = sighting->sensor->modality == PB_MODALITY_FINGERPRINT;
+    vg_errand errand = vg_errand_for(request, VG_PREPROCESS, ask, NULL);
+    size_t frames = presentation ? MIN(presentation->n_frames, VG_MOST_PRESENTATIONS) : 0;
+    errand.exchange.timeout_ms += DECODING_MS_A_FRAME * (int)(frames * sighting->count);
+    return errand;
 }
 
 static vg_status preprocess(vg_request *request, vg_sighting *sighting) {
     vg_errand *errands = vg_arena_array(request->arena, vg_errand, sighting->count);
-    for (size_t i = 0; i < sighting->count; i++) {
-        PbPreprocessRequest *ask = vg_new(request->arena, PbPreprocessRequest);
-        ask->presentation = sighting->presentations[i];
-        ask->want_texture = sighting->sensor->liveness != PB_LIVENESS_MODE_OFF;
-        ask->want_crop = sighting->purpose == VG_FOR_ENROLMENT;
-        ask->fingerprint = sighting->sensor->modality == PB_MODALITY_FINGERPRINT;
-        errands[i] = vg_errand_for(request, VG_PREPROCESS, ask, NULL);
-        size_t frames = ask->presentation ? MIN(ask->presentation->n_frames, VG_MOST_PRESENTATIONS) : 0;
-        errands[i].exchange.timeout_ms += DECODING_MS_A_FRAME * (int)(frames * sighting->count);
-    }
+    for (size_t i = 0; i < sighting->count; i++)
+        errands[i] = vg_preprocess_errand(request, sighting, sighting->presentations[i], NULL);
     vg_status status = vg_run_errands(request, errands, sighting->count);
-    sighting->palms = vg_arena_array(request->arena, PbPreprocessResponse *, sighting->count);
     for (size_t i = 0; i < sighting->count; i++) {
         if (errands[i].exchange.status.code == VG_INVALID_ARGUMENT && sighting->count > 1)
             return vg_within(vg_arena_printf(request->arena, "sample %zu", i + 1),
@@ -139,7 +117,9 @@ static vg_status take_templates(vg_sighting *sighting, const PbExtractResponse *
         return vg_fail(VG_INTERNAL, "the feature service returned %zu templates for %zu ROIs",
                        answer->n_templates, sighting->count);
     sighting->templates = answer->templates;
-    sighting->retry = sighting->retry ? sighting->retry : answer->retry;
+    /* A fake is rejected and recorded even if it is too poor to match, rather than invited to try again. */
+    if (!sighting->retry && !sighting->spoof)
+        sighting->retry = answer->retry;
     return vg_ok();
 }
 
@@ -159,7 +139,7 @@ static vg_status liveness_errand(vg_request *request, const vg_sighting *sightin
 static vg_status take_verdict(vg_sighting *sighting, const PbDetectResponse *answer) {
     bool enforced = sighting->sensor->liveness != PB_LIVENESS_MODE_OBSERVE;
     sighting->evidence->liveness = answer->verdict;
-    sighting->spoof = enforced && !(answer->verdict && answer->verdict->live);
+    sighting->spoof |= enforced && !(answer->verdict && answer->verdict->live);
     if (enforced || sighting->purpose == VG_FOR_LIVENESS) {
         sighting->retry = answer->retry;
         if (!answer->verdict && !answer->retry)
@@ -170,9 +150,8 @@ static vg_status take_verdict(vg_sighting *sighting, const PbDetectResponse *ans
 
 vg_status vg_sighting_take(vg_request *request, vg_sighting *sighting) {
     vg_work_end(&request->work);
-    if (sighting->device)
-        VG_TRY(capture(request, sighting));
-    VG_TRY(preprocess(request, sighting));
+    sighting->palms = vg_arena_array(request->arena, PbPreprocessResponse *, sighting->count);
+    VG_TRY(sighting->device ? vg_sighting_film(request, sighting) : preprocess(request, sighting));
     if (sighting->retry)
         return vg_ok();
 
@@ -180,7 +159,8 @@ vg_status vg_sighting_take(vg_request *request, vg_sighting *sighting) {
     bool liveness = sensor->liveness != PB_LIVENESS_MODE_OFF, features = sighting->purpose != VG_FOR_LIVENESS;
     PbChecks *checks = sighting->checks = vg_new(request->arena, PbChecks);
     *checks = (PbChecks){checks->base, sensor->liveness, liveness && sensor->simulated_attacks,
-                         sighting->device != NULL};
+                         sighting->device != NULL, sighting->challenge};
+    sighting->spoof = sighting->challenge == PB_CHALLENGE_FAILED;
     PbEvidence *evidence = sighting->evidence = vg_new(request->arena, PbEvidence);
     evidence->sensor = sensor->name;
     evidence->quality = 1;
@@ -211,7 +191,7 @@ PbEvent *vg_sighting_event(vg_request *request, const vg_sighting *sighting, PbE
                            PbReason reason) {
     PbEvent *event = vg_new(request->arena, PbEvent);
     event->kind = kind;
-    event->door = (char *)door_name(sighting);
+    event->door = (char *)vg_sighting_door(sighting);
     event->accepted = reason == PB_REASON_UNSPECIFIED;
     event->reason = reason;
     event->checks = sighting->checks;

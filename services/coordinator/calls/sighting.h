@@ -27,13 +27,15 @@ typedef struct {
     const vg_device_config *device; /* NULL for the caller's own frames */
     size_t count;
     PbPresentation *const *presentations;
+    vg_guide *guide; /* may be NULL */
 
     PbRetry *retry; /* if set, nothing below is */
     PbPreprocessResponse **palms;
-    ProtobufCBinaryData *templates;
+    ProtobufCBinaryData *templates; /* those of a spoof may be empty */
     PbChecks *checks;
     PbEvidence *evidence; /* with the sensor, model, quality and liveness filled in */
-    bool spoof;           /* liveness is enforced, and failed */
+    PbChallenge challenge;
+    bool spoof; /* the challenge failed; or liveness is enforced, and failed */
 } vg_sighting;
 
 /* Within the request's transaction: finds the door, device and profile, and checks that the caller may use
@@ -43,6 +45,14 @@ VG_MUST_USE vg_status vg_sighting_plan(vg_request *request, vg_source source, vg
 
 /* Ends the transaction, and asks the workers. */
 VG_MUST_USE vg_status vg_sighting_take(vg_request *request, vg_sighting *sighting);
+
+/* Step 2 for one presentation. `challenge` may be NULL. */
+vg_errand vg_preprocess_errand(vg_request *request, const vg_sighting *sighting, PbPresentation *presentation,
+                               PbChallengeFrames *challenge);
+
+static inline const char *vg_sighting_door(const vg_sighting *sighting) {
+    return sighting->door ? sighting->door->name : "";
+}
 
 /* Makes the templates again, if the site has switched models since. Ends the transaction. */
 VG_MUST_USE vg_status vg_sighting_refresh(vg_request *request, vg_sighting *sighting);

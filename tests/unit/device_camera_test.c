@@ -12,9 +12,14 @@ static vg_status open_camera(const char *driver, const char *pairs, vg_camera **
     return vg_camera_open(driver, settings, camera);
 }
 
+static vg_status grab_next(vg_camera *camera, vg_frame *frame) {
+    vg_camera_cue(camera, VG_CUE_PRESENT);
+    return vg_camera_grab(camera, 0, frame);
+}
+
 static bool shows(vg_camera *camera, vg_hand_scene scene) {
     g_auto(vg_frame) frame = {0};
-    assert_ok(vg_camera_grab(camera, &frame));
+    assert_ok(grab_next(camera, &frame));
     g_auto(vg_image) drawn = vg_hand_draw(&scene);
     assert_int_equal(frame.image.width, drawn.width);
     assert_int_equal(frame.image.height, drawn.height);
@@ -48,7 +53,7 @@ TEST(the_seed_and_what_is_presented_change_the_frame) {
 
 TEST(a_bad_setting_is_named) {
     static const char *const cases[][3] = {
-        {"webcam", "", "\"webcam\": choose one of replay, simulator"},
+        {"webcam", "", "\"webcam\": choose one of v4l2, aravis, replay, simulator"},
         {"simulator", "folder=x", "no setting \"folder\""},
         {"simulator", "people=", "people"},
         {"simulator", "people=1,,2", "people"},
@@ -59,6 +64,12 @@ TEST(a_bad_setting_is_named) {
         {"simulator", "height=48O", "height"},
         {"simulator", "width=8000;height=8000", "too large"},
         {"simulator", "seed=4294967296", "seed"},
+        {"simulator", "gain=2", "no setting \"gain\""},
+        {"simulator", "fps=nan", "fps"},
+        {"v4l2", "", "veingate cameras"},
+        {"v4l2", "camera=x;format=RGB", "GREY, Y16"},
+        {"v4l2", "camera=x;width=640", "both width and height"},
+        {"v4l2", "camera=x;exposure_us=0", "exposure_us"},
         {"replay", "", "\"folder\""},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -80,7 +91,7 @@ static void add_file(const char *folder, const char *name, int width) {
 static void assert_plays(vg_camera *camera, int width) {
     int64_t asked = g_get_monotonic_time();
     g_auto(vg_frame) frame = {0};
-    assert_ok(vg_camera_grab(camera, &frame));
+    assert_ok(grab_next(camera, &frame));
     assert_int_equal(frame.image.width, width);
     assert_true(frame.time_us >= asked && frame.light == -1);
 }
@@ -99,7 +110,7 @@ TEST(replay_loops_in_name_order_past_litter_and_a_bad_file) {
     for (int lap = 0; lap < 2; lap++) {
         g_auto(vg_frame) frame = {0};
         assert_plays(camera, 1);
-        assert_fails(vg_camera_grab(camera, &frame), VG_FAILED_PRECONDITION, "b.png");
+        assert_fails(grab_next(camera, &frame), VG_FAILED_PRECONDITION, "b.png");
         assert_plays(camera, 3);
     }
     assert_ok(vg_folder_remove(folder));
