@@ -14,7 +14,7 @@ enum {
 
 /* Samples of one palm must be this unlikely to be of two. It guards against a slip at the desk, and is laxer
  * than a door, since varied samples are the useful ones. */
-static const double SAME_PALM_RATE = 1e-4;
+static const double SAME_PALM_RATE = 1e-3;
 
 typedef struct {
     vg_request *request;
