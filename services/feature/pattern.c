@@ -20,14 +20,15 @@ enum {
 static const float LEAST_CONTRAST = 0.018f;
 /* A palm has detail of every size, so its curvature grows steadily with the span. That of noise stops growing
  * at the size of its blotches, and grows as the span squared below it. */
-static const float LEAST_FINE_GROWTH = 1.08f, MOST_FINE_GROWTH = 6.0f; /* from GRAIN_SPAN to LINE_SPAN */
-static const float LEAST_COARSE_GROWTH = 1.18f;                        /* from LINE_SPAN to FOLD_SPAN */
+static const float LEAST_FINE_GROWTH = 1.03f, MOST_FINE_GROWTH = 6.4f; /* from GRAIN_SPAN to LINE_SPAN */
+static const float LEAST_COARSE_GROWTH = 1.10f;                        /* from LINE_SPAN to FOLD_SPAN */
 static const float LEAST_WHOLE_GROWTH = 1.4f;
 /* The growth up to HAIR_SPAN, against the coarse growth. */
-static const float LEAST_SLOWING = 0.28f, MOST_SLOWING = 1.8f;
-static const float MOST_LEVEL = 0.45f;
-static const float MOST_ONE_WAY = 0.94f;
-static const float MOST_CROSSING = 0.45f;
+static const float LEAST_SLOWING = 0.24f, MOST_SLOWING = 2.1f;
+static const float MOST_LEVEL = 0.55f;
+static const float MOST_ONE_WAY = 0.97f;
+static const float MOST_CROSSING = 0.48f;
+static const float MOST_SQUARENESS = 0.37f;
 static const float LEAST_COVERAGE = 1.0f / 3;
 static const float MOST_FLOW = 0.3f;
 static const float MOST_REDUNDANCY = 4.4f;
@@ -142,6 +143,18 @@ VG_HOT static float crossing(const vg_vein_code *code) {
     return (float)four_times / twice;
 }
 
+/* How far the 4t channels keep to one axis, from 0 to 1. They do when the lines follow a square grid. */
+VG_HOT static float squareness(const vg_vein_code *code) {
+    const int8_t *values = (const int8_t *)code->cells;
+    int32_t cosines = 0, sines = 0, both = 0;
+    for (int i = 0; i < VG_CODE_VALUES; i += VG_CODE_CHANNELS) {
+        cosines += values[i + 2] * values[i + 2];
+        sines += values[i + 3] * values[i + 3];
+        both += values[i + 2] * values[i + 3];
+    }
+    return hypotf(cosines - sines, 2 * both) / (cosines + sines + 1);
+}
+
 /* The share of the cells that hold a line. */
 static float coverage(const vg_vein_code *code) {
     static const int8_t NOTHING[VG_CODE_CHANNELS];
@@ -165,5 +178,6 @@ static float symmetry(const vg_vein_code *code) {
 
 bool vg_is_irregular(const vg_vein_code *code, float flow) {
     return flow < MOST_FLOW && code->redundancy < MOST_REDUNDANCY && coverage(code) > LEAST_COVERAGE &&
-           crossing(code) < MOST_CROSSING && symmetry(code) < MOST_SYMMETRY;
+           crossing(code) < MOST_CROSSING && squareness(code) < MOST_SQUARENESS &&
+           symmetry(code) < MOST_SYMMETRY;
 }

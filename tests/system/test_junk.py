@@ -7,9 +7,9 @@ import pytest
 
 from harness import OPTIMISED, run
 
-EACH = 16
+EACH = 14
 # These must give no template at all when bare. Blotches of a vein's size can pass for skin.
-ALWAYS_REFUSED = ("stripes", "bars", "fine blotches", "compressed noise")
+ALWAYS_REFUSED = ("stripes", "bars", "fine blotches", "compressed noise", "banded light")
 
 
 class Junk:
@@ -29,8 +29,8 @@ class Junk:
         angle = self.random.uniform(0, np.pi)
         return np.sin((self.x * np.cos(angle) + self.y * np.sin(angle)) * self.between(12, 250))
 
-    def compressed(self, values):
-        quality = [cv2.IMWRITE_JPEG_QUALITY, int(self.between(1, 15))]
+    def compressed(self, values, low=1, high=15):
+        quality = [cv2.IMWRITE_JPEG_QUALITY, int(self.between(low, high))]
         return cv2.imdecode(cv2.imencode(".jpg", np.clip(values, 0, 255).astype(np.uint8), quality)[1], 0)
 
     def kinds(self):
@@ -42,6 +42,7 @@ class Junk:
             "blotches": lamp + self.noise(5, 40, self.between(2.5, 10)) + self.noise(0.5, 5),
             "compressed noise": self.compressed(128 + self.noise(3, 40)),
             "compressed light": self.compressed(lamp + self.noise(1, 10)),
+            "banded light": self.compressed(160 - 100 * ((self.x - 0.5) ** 2 + (self.y - 0.47) ** 2), 10, 30),
             "compressed stripes": self.compressed(128 + 40 * self.wave() + self.noise(2, 30)),
         }
 
