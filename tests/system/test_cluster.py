@@ -127,6 +127,14 @@ def test_a_camera_serves_under_a_certificate_of_its_own(cluster):
     assert cluster.node.having("capture")[0].spec["nodeSelector"] == {"veingate.io/camera": "lobby"}
 
 
+@only_production
+def test_a_real_cameras_pod_starts_and_says_that_it_is_not_plugged_in(cluster):
+    cluster.run("kubernetes", "certify", "lobby")
+    cluster.update_secrets()
+    cluster.node.start("capture")
+    wait_for(lambda: "devices/video0" in cluster.run("enrol", "bo", "--device", "lobby", expect=2).stderr)
+
+
 def test_each_pod_gets_only_its_own_secrets(cluster):
     def last_line(file):
         return (cluster.site / file).read_text().strip().splitlines()[-2 if file.endswith(".pem") else -1]
