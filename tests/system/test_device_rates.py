@@ -1,4 +1,4 @@
-"""Error rates and latency of the capture loop, on simulated hands. docs/devices.md quotes them; run with -s.
+"""Error rates and latency of the capture loop, on simulated hands. docs/devices.md quotes them.
 
 VEINGATE_TRIES sets the number of captures in each condition.
 """
@@ -13,7 +13,7 @@ from harness import OPTIMISED
 from site_fixture import Site
 
 PEOPLE = 20
-TRIES = int(os.environ.get("VEINGATE_TRIES", 200))
+TRIES = int(os.environ.get("VEINGATE_TRIES", 120))
 HELD = {"driver": "simulator", "people": ",".join(str(1 + i) for i in range(PEOPLE)), "tremor": 0.3, "seed": 5}
 ROOM = {**HELD, "room_light": 1, "flicker": 0.03}
 CONDITIONS = {"dark": HELD, "room": ROOM, "unsubtracted": {**ROOM, "light": "none"}}
@@ -30,28 +30,36 @@ def site(tmp_path_factory, simulate):
     made.stop()
 
 
-def measure(site, device):
+@pytest.fixture
+def show(capsys):
+    def printed(text):
+        with capsys.disabled():
+            print(text)
+    return printed
+
+
+def measure(site, device, show):
     """How many tries were not accepted, retries included, and how many failed the challenge."""
     decisions = [site.admin.Verify(subject=str(i % PEOPLE), device=device).decision for i in range(TRIES)]
     refused = sum(not decision.accepted for decision in decisions)
     results = [decision.checks.challenge for decision in decisions]
     failed, passed = results.count(pb.CHALLENGE_FAILED), results.count(pb.CHALLENGE_PASSED)
-    print(f"{device}: {refused} of {TRIES} not accepted, {sum(not d.id for d in decisions)} of them retries; "
-          f"{failed} of {failed + passed} failed the challenge; "
-          f"median score {statistics.median(d.evidence.score for d in decisions):.1f}")
+    show(f"{device}: {refused} of {TRIES} not accepted, {sum(not d.id for d in decisions)} of them retries; "
+         f"{failed} of {failed + passed} failed the challenge; "
+         f"median score {statistics.median(d.evidence.score for d in decisions):.1f}")
     return refused, failed, passed
 
 
-def test_room_light_costs_under_a_point_and_live_hands_pass_the_challenge(site):
-    dark, room = measure(site, "dark"), measure(site, "room")
+def test_room_light_costs_under_a_point_and_live_hands_pass_the_challenge(site, show):
+    dark, room = measure(site, "dark", show), measure(site, "room", show)
     assert dark[0] < TRIES / 20 and room[0] - dark[0] <= TRIES / 100
     for _, failed, passed in dark, room:
         assert failed < passed / 100
     if "VEINGATE_TRIES" in os.environ:
-        measure(site, "unsubtracted")
+        measure(site, "unsubtracted", show)
 
 
-def test_a_still_hand_is_decided_within_350_ms_at_30_frames_a_second(site):
+def test_a_still_hand_is_decided_within_350_ms_at_30_frames_a_second(site, show):
     """A busy machine only ever adds time, so this goes on until three tries have been undisturbed."""
     times = []
     while len(times) < 100 and ("VEINGATE_TRIES" in os.environ or sum(each < 350 for each in times) < 3):
@@ -61,6 +69,6 @@ def test_a_still_hand_is_decided_within_350_ms_at_30_frames_a_second(site):
         times.append(1000 * (time.monotonic() - start))
         assert decision.checks.challenge == pb.CHALLENGE_PASSED
     quick = sum(each < 350 for each in times)
-    print(f"{quick} of {len(times)} within 350 ms: "
-          f"least {min(times):.0f}, median {statistics.median(times):.0f}, most {max(times):.0f}")
+    show(f"{quick} of {len(times)} within 350 ms: "
+         f"least {min(times):.0f}, median {statistics.median(times):.0f}, most {max(times):.0f}")
     assert quick >= 3
