@@ -11,6 +11,7 @@ import pytest
 from harness import OPTIMISED
 from integrator import Client, example, messages
 from servers import wait_for
+from site_fixture import eventually
 
 STAFF = [f"e{number:04}" for number in range(1, 1001)]
 # All of them enrol in the morning but the latecomer, and then there are enough palms to train on.
@@ -56,6 +57,13 @@ class Office:
         issued = self.admin.IssueCertificate(role=role, name=name).credentials
         identity = issued.certificate_pem + issued.private_key_pem
         return Client(self.site.address, issued.authorities_pem.encode(), identity.encode())
+
+    def reconnect(self):
+        """An idle channel may learn that its connection is gone only from a call that fails."""
+        for client in self.admin, self.desk, self.auditor:
+            eventually(client.ListSensors)
+        for door in self.doors.values():
+            eventually(door.GetDoor)
 
     def hand(self, person):
         return example.presentation(self.palms[person].probes[0])
@@ -194,6 +202,7 @@ def follow_events_through_a_restart(office):
     before = office.by_badge("lobby", CLERK)
     office.site.kill("coordinator")
     office.site.start("coordinator")
+    office.reconnect()
     after = office.by_badge("lobby", CLERK)
 
     stored = office.events()
