@@ -52,7 +52,7 @@ def test_postgresql_is_restarted(fleet, postgresql, hands, mode):
         postgresql.start()
         back = time.monotonic()
         load.await_visits(1)
-        measured(f"seconds to recover from a {mode} stop of PostgreSQL", time.monotonic() - back, most=2)
+        measured(f"seconds to recover from a stop of PostgreSQL ({mode})", time.monotonic() - back, most=2)
         load.await_visits()
     check_outage(load, fleet.admin)
 
@@ -157,8 +157,10 @@ def test_kill_during_enrolment_and_erasure(make_site, store, hands):
     clerk, moments = Clerk(site, hands[:3]), random.Random(2)
     for number in range(200 if FULL else 6):
         writer = threading.Thread(target=clerk.work)
+        acknowledged = clerk.writes
         writer.start()
-        time.sleep(moments.uniform(0.005, 0.1))
+        wait_for(lambda: clerk.writes > acknowledged)
+        time.sleep(moments.uniform(0, 0.05))
         victims = ["coordinator", "matcher"] if number % 3 == 2 else ["coordinator"]
         for name in victims:
             site.kill(name)
@@ -168,5 +170,5 @@ def test_kill_during_enrolment_and_erasure(make_site, store, hands):
     kinds = [event.kind for event in site.admin.events() if event.accepted or event.kind != pb.EVENT_KIND_ENROLMENT]
     recorded = kinds.count(pb.EVENT_KIND_ENROLMENT) + kinds.count(pb.EVENT_KIND_SUBJECT_ERASED)
     assert recorded == clerk.writes + clerk.landed
-    measured("acknowledged writes", clerk.writes, least=200)
+    measured("acknowledged writes", clerk.writes)
     measured("writes that took effect unacknowledged", clerk.landed)
