@@ -273,7 +273,7 @@ def test_five_times_the_load_that_it_can_carry(fleet, palms):
     measured("peak, calls a second", peak)
     measured("offered, as a multiple of the peak", len(results) / sending / peak, least=4.9)
     measured("calls neither answered nor refused", late)
-    measured("median refusal, seconds", refusals[len(refusals) // 2], most=0.1)
     measured("the coordinator's most memory, MB", megabytes)
     measured("useful throughput, as a part of the peak", useful / peak, least=0.8)
+    measured("median refusal, seconds", refusals[len(refusals) // 2], most=0.1)
     assert eventually(lambda: fleet.admin.verify(palms[0].name, palms[0].probes[0])).accepted
