@@ -8,6 +8,8 @@ set(VEINGATE_OPTIMISED $<TARGET_FILE:veingate> CACHE STRING "The binary that mea
 get_property(libraries GLOBAL PROPERTY VG_LIBRARIES)
 add_subdirectory(support)
 add_subdirectory(fakes)
+add_subdirectory(fuzz)
+add_subdirectory(threads)
 
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/*_test.c)
 foreach(source IN LISTS unit_tests)

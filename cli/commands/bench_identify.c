@@ -112,7 +112,7 @@ static vg_status time_searches(vg_cli *cli, bench *run) {
         if (capture->advice)
             continue;
         double milliseconds;
-        bool found;
+        bool found = false;
         VG_TRY(search(run, capture, &milliseconds, &found));
         g_array_append_val(times, milliseconds);
         total += milliseconds;

@@ -35,8 +35,8 @@ json_t *vg_message_json(const void *message) {
     const ProtobufCMessageDescriptor *type = ((const ProtobufCMessage *)message)->descriptor;
     g_autoptr(vg_arena) arena = vg_arena_new();
     json_t *object = json_object();
-    for (const ProtobufCFieldDescriptor *field = type->fields; field < type->fields + type->n_fields;
-         field++) {
+    for (unsigned index = 0; index < type->n_fields; index++) {
+        const ProtobufCFieldDescriptor *field = &type->fields[index];
         size_t count;
         const char *values = vg_field_values(message, field, &count);
         if (field->label == PROTOBUF_C_LABEL_REPEATED) {

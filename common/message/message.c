@@ -95,7 +95,8 @@ static const char *text_fault(const char *text) {
 static const char *value_fault(const ProtobufCFieldDescriptor *field, const void *value) {
     if (field->type == PROTOBUF_C_TYPE_STRING)
         return text_fault(*(char *const *)value);
-    if (field->type == PROTOBUF_C_TYPE_DOUBLE && isnan(*(const double *)value))
+    if ((field->type == PROTOBUF_C_TYPE_DOUBLE && isnan(*(const double *)value)) ||
+        (field->type == PROTOBUF_C_TYPE_FLOAT && isnan(*(const float *)value)))
         return "is not a number";
     if (field->type == PROTOBUF_C_TYPE_ENUM &&
         !protobuf_c_enum_descriptor_get_value(field->descriptor, *(const int *)value))
