@@ -185,7 +185,8 @@ static vg_status enrol(vg_cli *cli) {
 const vg_command vg_commands_decide[] = {
     {"enrol", "SUBJECT FILE... | --device NAME", "Store samples of one hand, making the subject if it is new",
      enrol},
-    {"verify", "SUBJECT FILE | --device NAME", "Is this the subject's live palm?", verify},
+    {"verify", "(SUBJECT | --badge BADGE) (FILE | --device NAME)", "Is this the subject's live palm?",
+     verify},
     {"identify", "FILE | --device NAME [--follow]", "Whose live palm is this?", identify},
     {"check liveness", "FILE | --device NAME", "Is this palm or finger alive?", check_liveness},
     {0},
