@@ -5,6 +5,9 @@ vg_external(cmocka HEADERS cmocka.h LIBRARIES cmocka)
 find_program(VEINGATE_PYTHON python3 PATHS /usr/bin NO_DEFAULT_PATH REQUIRED)
 set(VEINGATE_OPTIMISED $<TARGET_FILE:veingate> CACHE STRING "The binary that measures accuracy on whole data sets")
 
+# GLib's own pools would hide its blocks from the sanitizers.
+set(plain_malloc G_SLICE=always-malloc)
+
 get_property(libraries GLOBAL PROPERTY VG_LIBRARIES)
 add_subdirectory(support)
 add_subdirectory(fakes)
@@ -17,7 +20,7 @@ foreach(source IN LISTS unit_tests)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE vg_test_support ${libraries})
   add_test(NAME ${name} COMMAND ${name})
-  set_tests_properties(${name} PROPERTIES LABELS unit TIMEOUT 300)
+  set_tests_properties(${name} PROPERTIES LABELS unit TIMEOUT 300 ENVIRONMENT ${plain_malloc})
   if(name MATCHES "^device")
     target_link_libraries(${name} PRIVATE vg_fakes)
     set_property(TEST ${name} APPEND PROPERTY LABELS devices)
@@ -38,7 +41,7 @@ foreach(source IN LISTS system_tests)
   add_test(NAME ${name} COMMAND ${VEINGATE_PYTHON} -B -m pytest -q -rs -p no:cacheprovider ${source})
   set_tests_properties(${name} PROPERTIES LABELS system TIMEOUT 600
     SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in "
-    ENVIRONMENT "VEINGATE_BUILD=${PROJECT_BINARY_DIR};VEINGATE_OPTIMISED=${VEINGATE_OPTIMISED}")
+    ENVIRONMENT "${plain_malloc};VEINGATE_BUILD=${PROJECT_BINARY_DIR};VEINGATE_OPTIMISED=${VEINGATE_OPTIMISED}")
   if(name MATCHES "^test_device")
     set_property(TEST ${name} APPEND PROPERTY LABELS devices)
   endif()
