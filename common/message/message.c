@@ -64,16 +64,24 @@ void vg_field_copy(void *to, const void *from, const ProtobufCFieldDescriptor *f
                sizeof(size_t));
 }
 
+enum {
+    BYTES_A_PART = 128
+};
+
 typedef struct {
     vg_arena *arena;
-    size_t parts;
+    size_t parts, spare_bytes;
+    bool exhausted;
 } unpacking;
 
 /* Each allocation is preceded by its size, which is the only record of a string's length on the wire. */
 static void *allocate_part(void *context, size_t size) {
     unpacking *state = context;
-    if (++state->parts > VG_MESSAGE_MAX_PARTS)
+    /* protobuf-c lists every field, known or not, in a few ever larger blocks before it unpacks the first. */
+    state->exhausted |= ++state->parts > VG_MESSAGE_MAX_PARTS || size > state->spare_bytes;
+    if (state->exhausted)
         return NULL;
+    state->spare_bytes -= size;
     size_t *memory = vg_arena_alloc(state->arena, 1, sizeof size + size);
     *memory = size;
     return memory + 1;
@@ -129,11 +137,13 @@ static vg_status check_message(const ProtobufCMessage *message) {
 
 vg_status vg_message_unpack(vg_arena *arena, const ProtobufCMessageDescriptor *type, vg_span packed,
                             void *message) {
-    unpacking state = {arena, 0};
+    unpacking state = {arena, .spare_bytes = packed.size + (size_t)BYTES_A_PART * VG_MESSAGE_MAX_PARTS};
     ProtobufCAllocator allocator = {allocate_part, leave_to_arena, &state};
     ProtobufCMessage *unpacked = protobuf_c_message_unpack(type, &allocator, packed.size, packed.data);
-    if (!unpacked && state.parts > VG_MESSAGE_MAX_PARTS)
-        return vg_fail(VG_RESOURCE_EXHAUSTED, "the message has more than %d parts", VG_MESSAGE_MAX_PARTS);
+    if (state.exhausted)
+        return vg_fail(VG_RESOURCE_EXHAUSTED,
+                       "the message has too many parts, and the limit is %d: send it as several",
+                       VG_MESSAGE_MAX_PARTS);
     if (!unpacked)
         return vg_fail(VG_INVALID_ARGUMENT, "the message is not a valid %s", type->name);
     memcpy(message, &unpacked, sizeof unpacked);

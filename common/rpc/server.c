@@ -6,7 +6,8 @@
 
 enum {
     DRAIN_SECONDS = 10,
-    CALLS_EXPECTED = 16
+    CALLS_EXPECTED = 16,
+    MESSAGES_BUFFERED = 4
 };
 
 /* Every method of a routed service is known, so that one left out of the routes is denied, not missing. */
@@ -55,17 +56,23 @@ static vg_status listen_on(vg_server *server, const vg_config *config, vg_servic
     VG_TRY(vg_transport_tls(settings->identity, config->authorities, &tls));
     grpc_tls_credentials_options_set_cert_request_type(
         tls, GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
+    int largest_message = server->is_public ? VG_PUBLIC_MESSAGE_BYTES : VG_INTERNAL_MESSAGE_BYTES;
+    /* gRPC receives a message whole before it looks at its size, so only this stops an endless one. */
+    grpc_resource_quota *buffers = grpc_resource_quota_create("buffers");
+    grpc_resource_quota_resize(buffers, (size_t)MESSAGES_BUFFERED * largest_message);
     grpc_arg arguments[] = {
+        {GRPC_ARG_POINTER, GRPC_ARG_RESOURCE_QUOTA, {.pointer = {buffers, grpc_resource_quota_arg_vtable()}}},
+        vg_number_argument(GRPC_ARG_ENABLE_PER_MESSAGE_DECOMPRESSION, 0),
         /* Otherwise a second server would take half of the first one's connections, and say nothing. */
         vg_number_argument(GRPC_ARG_ALLOW_REUSEPORT, 0),
         vg_number_argument(GRPC_ARG_ENABLE_CHANNELZ, 0),
-        vg_number_argument(GRPC_ARG_MAX_RECEIVE_MESSAGE_LENGTH,
-                           server->is_public ? VG_PUBLIC_MESSAGE_BYTES : VG_INTERNAL_MESSAGE_BYTES),
+        vg_number_argument(GRPC_ARG_MAX_RECEIVE_MESSAGE_LENGTH, largest_message),
         vg_number_argument(GRPC_ARG_MAX_CONNECTION_AGE_MS, connection_age_ms(server, settings)),
         vg_number_argument(GRPC_ARG_KEEPALIVE_TIME_MS, 60 * 1000),
         vg_number_argument(GRPC_ARG_HTTP2_MAX_PING_STRIKES, 0),
     };
     server->grpc = grpc_server_create(&(grpc_channel_args){G_N_ELEMENTS(arguments), arguments}, NULL);
+    grpc_resource_quota_unref(buffers);
     grpc_server_register_completion_queue(server->grpc, server->queue, NULL);
     grpc_server_credentials *credentials = grpc_tls_server_credentials_create(tls);
     int port = grpc_server_add_http2_port(server->grpc, settings->listen, credentials);

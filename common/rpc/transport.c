@@ -8,6 +8,7 @@
 #include <grpc/byte_buffer_reader.h>
 #include <grpc/support/log.h>
 #include <pthread.h>
+#include <zlib.h>
 
 static void log_for_grpc(gpr_log_func_args *entry) {
     vg_log(VG_LOG_WARNING, "gRPC: %s", entry->message);
@@ -62,6 +63,30 @@ grpc_byte_buffer *vg_transport_pack(const void *message) {
     return buffer;
 }
 
+/* gRPC would inflate a message of any size before it looked at the limit. */
+static vg_status inflate_message(grpc_slice *message) {
+    enum {
+        GZIP_OR_DEFLATE = 32 + MAX_WBITS
+    };
+    /* Only the pages that are written to take memory. */
+    g_autofree uint8_t *room = g_malloc(VG_PUBLIC_MESSAGE_BYTES);
+    z_stream stream = {.next_in = GRPC_SLICE_START_PTR(*message),
+                       .avail_in = GRPC_SLICE_LENGTH(*message),
+                       .next_out = room,
+                       .avail_out = VG_PUBLIC_MESSAGE_BYTES};
+    bool whole = inflateInit2(&stream, GZIP_OR_DEFLATE) == Z_OK && inflate(&stream, Z_FINISH) == Z_STREAM_END;
+    inflateEnd(&stream);
+    if (!whole && !stream.avail_out)
+        return vg_fail(VG_RESOURCE_EXHAUSTED,
+                       "the message inflates to more than %d bytes: send it as several",
+                       VG_PUBLIC_MESSAGE_BYTES);
+    if (!whole)
+        return vg_fail(VG_INVALID_ARGUMENT, "the compressed message is damaged: send it again");
+    grpc_slice_unref(*message);
+    *message = grpc_slice_new(g_steal_pointer(&room), stream.total_out, g_free);
+    return vg_ok();
+}
+
 vg_status vg_transport_unpack(vg_arena *arena, const ProtobufCMessageDescriptor *type,
                               grpc_byte_buffer **buffer, void *message) {
     grpc_byte_buffer_reader reader;
@@ -69,9 +94,12 @@ vg_status vg_transport_unpack(vg_arena *arena, const ProtobufCMessageDescriptor 
         return vg_fail(VG_INVALID_ARGUMENT, "no %s was sent", type->name);
     grpc_slice packed = grpc_byte_buffer_reader_readall(&reader);
     grpc_byte_buffer_reader_destroy(&reader);
+    bool compressed = (*buffer)->data.raw.compression != GRPC_COMPRESS_NONE;
     grpc_byte_buffer_destroy(g_steal_pointer(buffer));
-    vg_status status = vg_message_unpack(
-        arena, type, (vg_span){GRPC_SLICE_START_PTR(packed), GRPC_SLICE_LENGTH(packed)}, message);
+    vg_status status = compressed ? inflate_message(&packed) : vg_ok();
+    if (status.code == VG_OK)
+        status = vg_message_unpack(
+            arena, type, (vg_span){GRPC_SLICE_START_PTR(packed), GRPC_SLICE_LENGTH(packed)}, message);
     grpc_slice_unref(packed);
     return status;
 }

@@ -97,6 +97,14 @@ def shown(*files):
     return pb.Presentation(frames=[{"file": f.read_bytes() if isinstance(f, Path) else f} for f in files])
 
 
+def field(number, content):
+    """A length-delimited field, for messages that no protobuf library would write."""
+    size, length = len(content), b""
+    while size > 127:
+        size, length = size >> 7, length + bytes([size & 127 | 128])
+    return bytes([number << 3 | 2]) + length + bytes([size]) + content
+
+
 @contextlib.contextmanager
 def fails(code, words=""):
     with pytest.raises(grpc.RpcError) as caught:

@@ -4,20 +4,12 @@ import time
 import grpc
 import pytest
 
-from api import Code, fails, pb, shown
+from api import Code, fails, field, pb, shown
 from servers import wait_for
 from site_fixture import Site
 
 HEALTH = "/grpc.health.v1.Health/"
 SERVING = b"\x08\x01"
-
-
-def field(number, content):
-    """A length-delimited field, for messages that no protobuf library would write."""
-    size, length = len(content), b""
-    while size > 127:
-        size, length = size >> 7, length + bytes([size & 127 | 128])
-    return bytes([number << 3 | 2]) + length + bytes([size]) + content
 
 
 @pytest.fixture(scope="module")
@@ -76,7 +68,6 @@ def test_reflection_lists_services_and_sends_files_with_their_imports(coordinato
             Code.INVALID_ARGUMENT,
             "subject: valid_from",
         ),
-        ("Enrol", field(2, b"") * 1_100_000, Code.RESOURCE_EXHAUSTED, "parts"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
