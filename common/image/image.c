@@ -25,7 +25,7 @@ vg_status vg_image_check_size(int64_t width, int64_t height) {
     if (width > VG_IMAGE_MAX_SIDE || height > VG_IMAGE_MAX_SIDE || width * height > VG_IMAGE_MAX_PIXELS)
         return vg_fail(VG_INVALID_ARGUMENT,
                        "the image is too large: %" PRId64 "x%" PRId64
-                       " pixels; the limits are %d a side and %d in all",
+                       " pixels, and the limits are %d a side and %d in all; scale it down",
                        width, height, VG_IMAGE_MAX_SIDE, VG_IMAGE_MAX_PIXELS);
     return vg_ok();
 }

@@ -4,7 +4,7 @@
 #include "services/preprocess/crop.h"
 #include "tests/fuzz/samples.h"
 
-#include <leptonica/allheaders.h>
+#include <magick/api.h>
 
 enum {
     MOST_EXAMINED_PIXELS = 1 << 19 /* larger images are only decoded, since they would take all the time */
@@ -90,36 +90,51 @@ static vg_status read_spoilt_hand(vg_span input) {
     return examine(vg_image_view(&image), as);
 }
 
-static void seed_file(PIX *picture, int format) {
-    uint8_t *data;
+static void seed_turned_jpeg(const void *data, size_t size) {
+    static const char TURNED[] = "\xff\xe1\0\x22"
+                                 "Exif\0\0II*\0\x08\0\0\0\1\0\x12\1\3\0\1\0\0\0\6\0\0\0\0\0\0\0";
+    g_autoptr(GString) file = g_string_new_len(data, (gssize)size);
+    g_string_insert_len(file, 2, TURNED, sizeof TURNED - 1);
+    vg_fuzz_seed(read_file, (vg_span){(uint8_t *)file->str, file->len});
+}
+
+static void seed_file(const char *format, const char *channels, size_t depth, CompressionType compression) {
+    uint16_t samples[12 * 9 * 3];
+    for (size_t i = 0; i < G_N_ELEMENTS(samples); i++)
+        samples[i] = i * 199;
+    ExceptionInfo problem;
+    GetExceptionInfo(&problem);
+    ImageInfo *settings = CloneImageInfo(NULL);
+    Image *picture = ConstituteImage(12, 9, channels, ShortPixel, samples, &problem);
+    g_strlcpy(picture->magick, format, sizeof picture->magick);
+    picture->depth = depth;
+    settings->compression = compression;
+
     size_t size;
-    g_assert(pixWriteMem(&data, &size, picture, format) == 0);
+    uint8_t *data = ImageToBlob(settings, picture, &size, &problem);
+    g_assert(data);
     vg_fuzz_seed(read_file, (vg_span){data, size});
-    if (format == IFF_JFIF_JPEG) {
-        static const char TURNED[] = "\xff\xe1\0\x22"
-                                     "Exif\0\0II*\0\x08\0\0\0\1\0\x12\1\3\0\1\0\0\0\6\0\0\0\0\0\0\0";
-        g_autoptr(GString) file = g_string_new_len((char *)data, (gssize)size);
-        g_string_insert_len(file, 2, TURNED, sizeof TURNED - 1);
-        vg_fuzz_seed(read_file, (vg_span){(uint8_t *)file->str, file->len});
-    }
-    lept_free(data);
+    if (compression == JPEGCompression)
+        seed_turned_jpeg(data, size);
+    MagickFree(data);
+    DestroyImage(picture);
+    DestroyImageInfo(settings);
+    DestroyExceptionInfo(&problem);
 }
 
 static void seed_files(void) {
-    static const struct {
-        int format, depth;
-    } KINDS[] = {{IFF_PNG, 4},       {IFF_PNG, 8},          {IFF_PNG, 16}, {IFF_PNG, 32},
-                 {IFF_BMP, 8},       {IFF_BMP, 32},         {IFF_PNM, 8},  {IFF_PNM, 16},
-                 {IFF_JFIF_JPEG, 8}, {IFF_JFIF_JPEG, 32},   {IFF_TIFF, 8}, {IFF_TIFF_ZIP, 16},
-                 {IFF_TIFF_LZW, 32}, {IFF_TIFF_PACKBITS, 1}};
-    for (size_t i = 0; i < G_N_ELEMENTS(KINDS); i++) {
-        PIX *picture = pixCreate(12, 9, KINDS[i].depth);
-        for (int at = 0; at < 12 * 9; at++)
-            pixSetPixel(picture, at % 12, at / 12, at * 0x01010109u >> (32 - KINDS[i].depth));
-        seed_file(picture, KINDS[i].format);
-        pixDestroy(&picture);
-    }
     vg_fuzz_seed(read_file, vg_span_of_text("P2\n# plain\n2 2\n1023\n0 100 700 1023\n"));
+    InitializeMagickEx(NULL, MAGICK_OPT_NO_SIGNAL_HANDER, NULL);
+    for (int colour = 0; colour < 2; colour++) {
+        const char *channels = colour ? "RGB" : "I";
+        seed_file("JPEG", channels, 8, JPEGCompression);
+        seed_file("BMP", channels, 8, colour ? NoCompression : RLECompression);
+        for (size_t depth = 8; depth <= 16; depth += 8) {
+            seed_file("PNG", channels, depth, ZipCompression);
+            seed_file(colour ? "PPM" : "PGM", channels, depth, UndefinedCompression);
+            seed_file("TIFF", channels, depth, colour ? LZWCompression : NoCompression);
+        }
+    }
 }
 
 static void start(void) {

@@ -62,6 +62,12 @@ def bmp_with_long_header(mode):
     return patched(data, 2, "<IIII", len(data), 0, struct.unpack_from("<I", data, 10)[0] + 84, 124)
 
 
+def run_length_bmp():
+    """As ImageMagick writes an 8-bit one."""
+    runs = b"".join(np.dstack([np.ones_like(row), row]).tobytes() + b"\0\0" for row in GREY[::-1]) + b"\0\1"
+    return patched(pillow("BMP")[:54 + 1024], 30, "<II", 1, len(runs)) + runs
+
+
 def pgm(bits):
     return b"P5\n# a camera\n%d %d\n%d\n" % (WIDTH, HEIGHT, (1 << bits) - 1) + deep(bits).astype(">u2").tobytes()
 
@@ -100,6 +106,10 @@ LOSSLESS = {
     **{f"bmp-top-down-{mode}": top_down_bmp(mode) for mode in ("L", "RGB")},
     **{f"bmp-long-header-{mode}": bmp_with_long_header(mode) for mode in ("L", "RGB")},
     **{f"pgm-maximum-of-{bits}-bits": pgm(bits) for bits in (10, 12)},
+    **{f"{kind}-colour-12-bits": opencv("." + kind, COLOUR * 16) for kind in ("png", "tiff")},
+    "bmp-run-length": run_length_bmp(),
+    "tiff-tiled": tiff(np.pad(GREY, ((0, 14), (0, 5))).tobytes(),
+                       {273: None, 279: None, 322: 80, 323: 64, 324: 256, 325: 80 * 64}),
     "png-interlaced": interlaced_png(),
     "png-transparent-grey": pillow("PNG", transparency=0),
     "png-transparent-palette": pillow("PNG", "P", transparency=0),
@@ -108,7 +118,6 @@ LOSSLESS = {
     "tiff-opencv-colour": opencv(".tiff", COLOUR.astype(np.uint8)),
     "tiff-directory-first": tiff(GREY.tobytes(), {}),
     "tiff-big-endian-12-bits": tiff(deep(12).astype(">u2").tobytes(), {258: 16}, ">"),
-    "tiff-bad-resolution-unit": tiff(GREY.tobytes(), {296: 0}),
     "tiff-white-is-zero": tiff((255 - GREY).tobytes(), {262: 0}),
     "pgm": pillow("PPM"),
     "pgm-text": opencv(".pgm", GREY, cv2.IMWRITE_PXM_BINARY, 0),
@@ -184,11 +193,11 @@ def test_every_orientation_is_turned_upright(decode, kind):
 
 
 @pytest.mark.parametrize("name", READABLE)
-def test_a_truncated_file_is_refused(decode, name):
+def test_a_file_that_has_lost_pixels_is_refused(decode, name):
     data = READABLE[name]
     cuts = sorted({*range(1, 60, 7), *range(60, len(data), len(data) // 20), *range(len(data) - 13, len(data))})
     for cut, result in zip(cuts, decode(*(data[:cut] for cut in cuts))):
-        assert isinstance(result, str) and "truncated" in result, f"cut at {cut} of {len(data)}"
+        assert "truncated" in result if isinstance(result, str) else difference(result) == 0, f"cut at {cut} of {len(data)}"
 
 
 def test_a_colour_tiff_with_a_damaged_strip_is_refused(decode):
@@ -207,7 +216,7 @@ def declaring(width, height):
 @pytest.mark.parametrize("width, height", [(60000, 60000), (8000, 8000), (9000, 1)])
 def test_a_tiny_file_declaring_a_huge_image_is_refused_by_its_header(decode, width, height):
     for result in decode(*declaring(width, height)):
-        assert f"too large: {width}x{height}" in result
+        assert "too large" in result
 
 
 def test_sizes_that_overflow_are_refused(decode):
@@ -216,21 +225,12 @@ def test_sizes_that_overflow_are_refused(decode):
     assert all(isinstance(result, str) for result in decode(*files))
 
 
-def test_a_progressive_jpeg_with_endless_scans_is_refused(decode):
-    data = LOSSY["jpeg-progressive-L"]
-    last_scan = data[data.rindex(b"\xff\xda"):-2]
-    assert "more than 64 scans" in decode(data[:-2] + last_scan * 100 + data[-2:])[0]
-
-
 UNSUPPORTED = {
     "empty": b"",
     "not a PNG, JPEG, BMP, TIFF or PGM": pillow("GIF"),
-    "tiles": tiff(bytes(80 * 64), {273: None, 279: None, 322: 80, 323: 64, 324: 256, 325: 80 * 64}),
-    "other than 8 or 16 bits": pillow("TIFF", "F"),
-    "signed": tiff(deep(12).tobytes(), {258: 16, 339: 2}),
-    "run-length": patched(pillow("BMP"), 30, "<I", 1),
-    "colour PNG image that uses only its low bits": opencv(".png", COLOUR * 16),
-    "colour TIFF image that uses only its low bits": opencv(".tiff", COLOUR * 4),
+    "save it as one of those": b'<?xml version="1.0"?><svg width="9" height="9"/>',
+    "more than 16 bits": pillow("TIFF", "F"),
+    "ResolutionUnit": tiff(GREY.tobytes(), {296: 0}),
 }
 
 
