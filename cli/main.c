@@ -1,5 +1,6 @@
 /* Finds the command that the arguments name, and runs it. */
-#include "cli/shell/command.h"
+#include "cli/shell/process.h"
+#include "cli/shell/usage.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -13,17 +14,6 @@ static const vg_command *const groups[] = {
 #include "command_groups.inc"
     NULL};
 
-/* Lists the commands whose name starts with `prefix`, and returns how many there are. */
-static int list_commands(GString *text, const char *prefix) {
-    int count = 0;
-    for (const vg_command *const *group = groups; *group; group++)
-        for (const vg_command *command = *group; command->name; command++)
-            if (g_str_has_prefix(command->name, prefix) && ++count)
-                g_string_append_printf(text, "  %-20s %.*s\n", command->name,
-                                       (int)strcspn(command->summary, "\n"), command->summary);
-    return count;
-}
-
 static const vg_command *find_command(const char *name) {
     for (const vg_command *const *group = groups; *group; group++)
         for (const vg_command *command = *group; command->name; command++)
@@ -32,32 +22,14 @@ static const vg_command *find_command(const char *name) {
     return NULL;
 }
 
-static bool asks_for_help(const char *word) {
-    return word && (!strcmp(word, "--help") || !strcmp(word, "-h") || !strcmp(word, "help"));
-}
-
-static vg_exit show_usage(char **words) {
-    g_autoptr(GString) text = g_string_new("usage: veingate [--site DIR] COMMAND [--json] [--help]\n\n");
-    g_autofree char *family = g_strconcat(words[0] ? words[0] : "", " ", NULL);
-    bool known_family = list_commands(text, family) > 0;
-    if (!known_family)
-        list_commands(text, "");
-    bool wanted = asks_for_help(words[known_family]);
-    if (!wanted && words[0] && !known_family)
-        fprintf(stderr, "veingate: there is no command \"%s\"\n", words[0]);
-    fputs(text->str, wanted ? stdout : stderr);
-    return wanted ? VG_EXIT_DONE : VG_EXIT_FAULT;
-}
-
 /* Takes the options that may stand before the command's name. */
 static char **take_leading_options(vg_cli *cli, char **words) {
     for (; *words; words++) {
         if (!strcmp(*words, "--json")) {
             cli->json = true;
         } else if (g_str_has_prefix(*words, "--site=") || (!strcmp(*words, "--site") && words[1])) {
-            const char *joined = strchr(*words, '=');
-            g_free(cli->site);
-            cli->site = g_strdup(joined ? joined + 1 : *++words);
+            char *joined = strchr(*words, '=');
+            cli->site = joined ? joined + 1 : *++words;
         } else {
             break;
         }
@@ -71,12 +43,12 @@ static vg_exit run(vg_cli *cli, char **words) {
         return VG_EXIT_DONE;
     }
     if (!words[0])
-        return show_usage(words);
+        return vg_usage_show(groups, words);
     g_autofree char *two_words = g_strjoin(" ", words[0], words[1], NULL);
     cli->command = words[1] ? find_command(two_words) : NULL;
     cli->words = words + (cli->command ? 2 : 1);
     if (!cli->command && !(cli->command = find_command(words[0])))
-        return show_usage(words);
+        return vg_usage_show(groups, words);
     cli->count = (int)g_strv_length(cli->words);
 
     vg_status status = vg_process_start();
@@ -94,8 +66,7 @@ static vg_exit run(vg_cli *cli, char **words) {
 }
 
 int main(G_GNUC_UNUSED int argc, char **argv) {
-    vg_cli cli = {0};
-    vg_exit status = run(&cli, take_leading_options(&cli, argv + 1));
-    g_free(cli.site);
-    return (int)status;
+    g_autoptr(vg_arena) arena = vg_arena_new();
+    vg_cli cli = {.arena = arena};
+    return (int)run(&cli, take_leading_options(&cli, argv + 1));
 }

@@ -3,12 +3,9 @@
 #include "services/coordinator/state/backup.h"
 #include "cli/site/download.h"
 #include "cli/site/folder.h"
+#include "common/base/file.h"
 #include "services/coordinator/state/founding.h"
 #include "services/coordinator/state/journal.h"
-
-#include <errno.h>
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 
 static vg_status backup(vg_cli *cli) {
     g_auto(vg_client) client = {0};
@@ -101,17 +98,14 @@ static vg_status restore(vg_cli *cli) {
         VG_FOLDER_OPTIONS(how.folder),
         {0},
     };
-    g_autoptr(vg_arena) arena = vg_arena_new();
-    vg_status parsed = vg_cli_parse(cli, options, 1, 1);
-    vg_options_keep(arena, options);
-    VG_TRY(parsed);
+    VG_TRY(vg_cli_parse(cli, options, 1, 1));
     if (!cli->site)
         return vg_cli_misuse(cli, "say which site: --site DIR, which with --keys is a new folder");
     if (!how.keys && (how.folder.listen || how.folder.store || how.folder.redis || how.folder.no_lockout))
         return vg_cli_misuse(cli, "a site that exists keeps its configuration; those options go with --keys");
     g_autoptr(FILE) file = fopen(cli->words[0], "rbe");
     if (!file)
-        return vg_fail(VG_NOT_FOUND, "cannot read %s: %s", cli->words[0], g_strerror(errno));
+        return vg_file_failure("read", cli->words[0]);
     g_auto(vg_new_folder) folder = {0};
     if (how.keys) {
         g_autoptr(vg_keyring) keys = NULL;

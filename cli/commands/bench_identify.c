@@ -121,7 +121,7 @@ static vg_status time_searches(vg_cli *cli, bench *run) {
     if (times->len == 0)
         return vg_fail(VG_INVALID_ARGUMENT, "no probe shows a usable palm");
     vg_scores sorted = vg_scores_sorted((double *)times->data, times->len);
-    double median = sorted.values[sorted.count / 2], slow = sorted.values[sorted.count * 99 / 100];
+    double median = vg_scores_percentile(sorted, 50), slow = vg_scores_percentile(sorted, 99);
     size_t palms = vg_index_size(run->known.index);
     vg_cli_print(cli,
                  json_pack("{sI sI sf sf sf sI sI}", "palms", (json_int_t)palms, "shortlist",
@@ -138,7 +138,7 @@ static vg_status time_searches(vg_cli *cli, bench *run) {
 static vg_status bench_identify(vg_cli *cli) {
     gboolean ready_cut = false;
     int shortlist = 0;
-    g_autofree char *folder = NULL, *model_path = NULL;
+    char *folder = NULL, *model_path = NULL;
     const GOptionEntry options[] = {
         {"set", 0, 0, G_OPTION_ARG_FILENAME, &folder, "Search for these palms, not for synthetic ones",
          "SET"},

@@ -35,8 +35,7 @@ static vg_status time_file(const vg_detector *detector, const char *path, GArray
 
 static void print_times(const vg_cli *cli, const vg_model *model, GArray *times) {
     vg_scores sorted = vg_scores_sorted((double *)times->data, times->len);
-    double total = 0, median = sorted.values[sorted.count / 2],
-           tail = sorted.values[(sorted.count - 1) * 99 / 100];
+    double total = 0, median = vg_scores_percentile(sorted, 50), tail = vg_scores_percentile(sorted, 99);
     for (size_t i = 0; i < sorted.count; i++)
         total += sorted.values[i];
     double rate = 1000 * (double)sorted.count / total;
@@ -49,14 +48,14 @@ static void print_times(const vg_cli *cli, const vg_model *model, GArray *times)
 }
 
 static vg_status bench_liveness(vg_cli *cli) {
-    g_auto(vg_liveness_flags) flags = {0};
-    g_autofree char *model_path = NULL;
+    vg_liveness_options options = {0};
+    char *model_path = NULL;
     const GOptionEntry own[] = {
         {"model", 0, 0, G_OPTION_ARG_FILENAME, &model_path,
          "Time this model; otherwise one is trained on DIR", "MODEL"},
         {0},
     };
-    VG_TRY(vg_liveness_parse(cli, own, &flags));
+    VG_TRY(vg_liveness_parse(cli, own, &options));
     /* A whole data set may be named for its training half. */
     g_autofree char *half = g_build_filename(cli->words[0], "train", NULL);
     const char *folder = g_file_test(half, G_FILE_TEST_IS_DIR) ? half : cli->words[0];
@@ -64,7 +63,7 @@ static vg_status bench_liveness(vg_cli *cli) {
     VG_TRY(vg_recordings_list(folder, NULL, &recordings));
     g_autoptr(vg_model) model = NULL;
     g_autoptr(vg_detector) detector = NULL;
-    VG_TRY(vg_liveness_model(model_path, folder, &flags, &model));
+    VG_TRY(vg_liveness_model(model_path, folder, &options, &model));
     VG_TRY(vg_detector_new(model, &detector));
 
     g_autoptr(GArray) times = g_array_new(false, false, sizeof(double));

@@ -1,4 +1,5 @@
 /* `veingate bench site`: everything that an administrator waits for, on a site of a given size. */
+#include "cli/shell/process.h"
 #include "cli/site/crowd.h"
 #include "cli/site/sandbox.h"
 #include "cli/site/stopwatch.h"
@@ -13,7 +14,7 @@ typedef struct {
 
 static vg_status note(const bench *run, const char *name, double milliseconds) {
     json_object_set_new(run->times, name, json_real(milliseconds));
-    return vg_sandbox_check();
+    return vg_check_interruption();
 }
 
 static vg_status time_often(const bench *run, const char *name, const ProtobufCServiceDescriptor *service,
@@ -24,7 +25,7 @@ static vg_status time_often(const bench *run, const char *name, const ProtobufCS
 }
 
 static vg_status discard(G_GNUC_UNUSED void *context, G_GNUC_UNUSED const void *response) {
-    return vg_sandbox_check();
+    return vg_check_interruption();
 }
 
 static vg_status time_once(const bench *run, const char *name, const ProtobufCServiceDescriptor *service,
@@ -90,7 +91,7 @@ static vg_status time_upgrade(const bench *run, GBytes *model) {
         g_usleep(G_USEC_PER_SEC / 10);
         VG_TRY(vg_client_call(client, &PbMaintenanceService_type, vg_new(client->arena, PbGetStatusRequest),
                               &status));
-        VG_TRY(vg_sandbox_check());
+        VG_TRY(vg_check_interruption());
     } while (status->stage);
     return *status->failure ? vg_fail(VG_INTERNAL, "%s", status->failure)
                             : note(run, "model_upgrade_ms", vg_milliseconds_since(started));
@@ -112,7 +113,7 @@ static vg_status time_bulk_jobs(const bench *run) {
 }
 
 static vg_status bench_site(vg_cli *cli) {
-    g_autofree char *store = NULL;
+    char *store = NULL;
     gboolean crops = true;
     const GOptionEntry options[] = {
         {"store", 0, 0, G_OPTION_ARG_STRING, &store,

@@ -2,6 +2,7 @@
  * event. */
 #include "cli/palm_set/palm_set.h"
 #include "cli/report/scores.h"
+#include "cli/shell/process.h"
 #include "cli/site/decisions.h"
 #include "cli/site/sandbox.h"
 #include "cli/site/stopwatch.h"
@@ -36,7 +37,7 @@ static vg_status enrol_palms(vg_client *client, const vg_palm_set *set, bool *en
             VG_TRY(vg_client_call(client, &PbSubjectService_type, requests[palm], &answer));
         enrolled[palm] = answer && answer->palm;
         vg_progress_report(vg_cli_progress(), "enrolling", palm + 1, set->names->len);
-        VG_TRY(vg_sandbox_check());
+        VG_TRY(vg_check_interruption());
     }
     return vg_ok();
 }
@@ -90,7 +91,7 @@ static vg_status make_calls(load *run) {
         run->milliseconds[i] = (double)(g_get_monotonic_time() - due) / 1000;
         run->accepted +=
             answer->answer_case == PbVerifyResponse_case(ANSWER_DECISION) && answer->decision->accepted;
-        VG_TRY(vg_sandbox_check());
+        VG_TRY(vg_check_interruption());
     }
     return vg_ok();
 }
@@ -134,8 +135,8 @@ static vg_status time_transport(vg_client *client, PbVerifyRequest *sample, doub
 static vg_status print_times(vg_client *client, load *run, int callers, bool raw) {
     double rate = 1e6 * (double)run->total / (double)(g_get_monotonic_time() - run->started);
     vg_scores sorted = vg_scores_sorted(run->milliseconds, run->total);
-    double median = sorted.values[sorted.count / 2], tail = sorted.values[(sorted.count - 1) * 99 / 100],
-           commit, transport;
+    double median = vg_scores_percentile(sorted, 50), tail = vg_scores_percentile(sorted, 99), commit,
+           transport;
     PbVerifyRequest *sample = (PbVerifyRequest *)g_array_index(run->calls, vg_exchange, 0).request;
     VG_TRY(time_commit(client, sample, &commit));
     if (raw)
@@ -152,7 +153,7 @@ static vg_status print_times(vg_client *client, load *run, int callers, bool raw
 }
 
 static vg_status bench_verify(vg_cli *cli) {
-    g_autofree char *preset = NULL;
+    char *preset = NULL;
     int total = 1000, callers = 1;
     double rate = 0;
     gboolean raw = false;

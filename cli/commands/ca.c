@@ -11,8 +11,7 @@ static vg_status take_step(vg_client *client, PbRollStep step, bool force, PbRol
     ask->step = step;
     ask->force = force;
     VG_TRY(vg_client_call(client, &PbCertificateService_type, ask, state));
-    return vg_file_write(client->config->authorities, (*state)->authorities_pem,
-                         strlen((*state)->authorities_pem), 0644);
+    return vg_file_write(client->config->authorities, vg_span_of_text((*state)->authorities_pem), 0644);
 }
 
 static void print_state(vg_client *client, const PbRollAuthorityResponse *state) {

@@ -13,7 +13,7 @@ static vg_status acquire(vg_cli *cli, const vg_extractor *extractor, bool ready_
     VG_TRY(vg_palm_file_template(extractor, ready_cut, path, template_bytes, &advice));
     if (!advice)
         return vg_ok();
-    g_autofree char *shown = g_filename_display_name(path);
+    const char *shown = vg_shown(cli->arena, path);
     cli->exit = VG_EXIT_RETRY;
     vg_cli_print(cli,
                  json_pack("{sb ss ss ss}", "match", false, "file", shown, "advice", vg_advice_name(advice),
@@ -38,7 +38,7 @@ static vg_status judge(vg_cli *cli, vg_model *model, GBytes *enrolled, GBytes *p
 
 static vg_status compare(vg_cli *cli) {
     gboolean ready_cut = false;
-    g_autofree char *model_path = NULL;
+    char *model_path = NULL;
     double rate = VG_DEFAULT_FALSE_MATCH_RATE;
     const GOptionEntry options[] = {
         vg_option_roi(&ready_cut), vg_option_model(&model_path), vg_option_fmr(&rate), {0}};

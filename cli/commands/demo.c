@@ -1,4 +1,5 @@
 /* `veingate demo`: the whole system at work, on synthetic hands. */
+#include "cli/shell/process.h"
 #include "cli/site/decisions.h"
 #include "cli/site/sandbox.h"
 #include "common/base/file.h"
@@ -27,7 +28,7 @@ static vg_status draw_training_hand(void *folder, size_t index) {
     g_autofree char *own = g_strdup_printf("%s/%zu", (const char *)folder, person),
                     *path = g_strdup_printf("%s/%zu.png", own, index);
     VG_TRY(vg_folder_make(own, 0700));
-    return vg_file_write(path, g_bytes_get_data(png, NULL), g_bytes_get_size(png), 0600);
+    return vg_file_write(path, vg_span_of_bytes(png), 0600);
 }
 
 typedef struct {
@@ -52,7 +53,7 @@ static vg_status end_scene(scene shown, const char *text, const PbDecision *deci
     vg_cli_print(shown.client->cli, result, "%-42s %6.1f ms  %s", shown.title, milliseconds, text);
     if (!decision || decision->reason != shown.expected)
         return vg_fail(VG_INTERNAL, "that is not what should have happened");
-    return vg_sandbox_check();
+    return vg_check_interruption();
 }
 
 static vg_status enrol(vg_client *client, int person) {

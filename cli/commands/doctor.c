@@ -8,9 +8,9 @@ static vg_status doctor(vg_cli *cli) {
     if (!folder)
         return vg_cli_misuse(cli, "say which site");
     g_autoptr(vg_config) config = NULL;
-    g_autoptr(vg_arena) arena = vg_arena_new();
+
     vg_status status = vg_folder_config(folder, &config);
-    vg_checkup checkup = {cli, arena, config};
+    vg_checkup checkup = {cli, cli->arena, config};
     vg_checkup_note(&checkup, "configuration", status.code ? VG_BROKEN : VG_FINE, "%s",
                     status.code ? status.message : config->path);
     if (status.code == VG_OK) {

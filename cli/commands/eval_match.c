@@ -4,6 +4,7 @@
 #include "cli/match_eval/report.h"
 #include "cli/palm_set/options.h"
 #include "cli/shell/command.h"
+#include "cli/shell/output.h"
 
 #include <string.h>
 
@@ -12,14 +13,6 @@ typedef struct {
     char *pattern, *model, *scores, *report, *protocol, *preset, *method;
     vg_target_rates targets;
 } request;
-
-static void clear_request(request *asked) {
-    char *strings[] = {asked->pattern,  asked->model,  asked->scores, asked->report,
-                       asked->protocol, asked->preset, asked->method};
-    for (size_t i = 0; i < G_N_ELEMENTS(strings); i++)
-        g_free(strings[i]);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(request, clear_request)
 
 static vg_status follow_paper(vg_cli *cli, const request *asked) {
     if (asked->model || asked->scores || asked->report)
@@ -52,8 +45,8 @@ static vg_status enrol_and_probe(vg_cli *cli, const request *asked) {
                              "them, and give it as --model");
     VG_TRY(vg_option_check_rate("--fmr", asked->targets.false_match_rate));
     VG_TRY(vg_option_check_rate("--fpir", asked->targets.false_positive_rate));
-    VG_TRY(vg_option_check_output(asked->scores));
-    VG_TRY(vg_option_check_output(asked->report));
+    VG_TRY(vg_output_check(asked->scores));
+    VG_TRY(vg_output_check(asked->report));
     g_autoptr(vg_model) model = NULL;
     g_auto(vg_match_trials) trials = {.ready_cut = asked->ready_cut, .targets = asked->targets};
     VG_TRY(vg_projection_or_first(asked->model, &model));
@@ -71,7 +64,7 @@ static vg_status enrol_and_probe(vg_cli *cli, const request *asked) {
 }
 
 static vg_status evaluate(vg_cli *cli) {
-    g_auto(request) asked = {.targets = {VG_DEFAULT_FALSE_MATCH_RATE, VG_DEFAULT_FALSE_POSITIVE_RATE}};
+    request asked = {.targets = {VG_DEFAULT_FALSE_MATCH_RATE, VG_DEFAULT_FALSE_POSITIVE_RATE}};
     const GOptionEntry options[] = {
         vg_option_roi(&asked.ready_cut),
         vg_option_pattern(&asked.pattern),

@@ -11,12 +11,9 @@ static vg_status init(vg_cli *cli) {
         VG_FOLDER_OPTIONS(site),
         {0},
     };
-    g_autoptr(vg_arena) arena = vg_arena_new();
-    vg_status parsed = vg_cli_parse(cli, options, 1, 1);
-    vg_options_keep(arena, options);
-    VG_TRY(parsed);
+    VG_TRY(vg_cli_parse(cli, options, 1, 1));
     VG_TRY(vg_folder_init(cli->words[0], &site, liveness));
-    const char *folder = vg_shown(arena, cli->words[0]);
+    const char *folder = vg_shown(cli->arena, cli->words[0]);
     vg_cli_print(cli, json_pack("{ss}", "site", folder),
                  "Made the site %s. Start it with `veingate up %s`.%s", folder, folder,
                  vg_liveness_caveat(liveness));

@@ -39,11 +39,11 @@ static json_t *palm_json(const vg_palm *palm) {
 /* Takes `png`. The pictures are biometric data, so only their owner may read them. */
 static vg_status save(const char *path, GBytes *png) {
     g_autoptr(GBytes) owned = png;
-    return vg_file_write(path, g_bytes_get_data(owned, NULL), g_bytes_get_size(owned), 0600);
+    return vg_file_write(path, vg_span_of_bytes(owned), 0600);
 }
 
 static vg_status inspect(vg_cli *cli) {
-    g_autofree char *out = NULL, *roi_out = NULL, *preset = NULL;
+    char *out = NULL, *roi_out = NULL, *preset = NULL;
     const GOptionEntry options[] = {
         {"out", 0, 0, G_OPTION_ARG_FILENAME, &out, "Draw the outline, valleys, ROI and veins here", "PNG"},
         {"roi-out", 0, 0, G_OPTION_ARG_FILENAME, &roi_out, "Write the 128x128 ROI here, if there is one",

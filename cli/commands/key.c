@@ -1,4 +1,5 @@
 /* `veingate key ...`: the master keys. */
+#include "cli/shell/output.h"
 #include "cli/site/client.h"
 #include "cli/site/folder.h"
 #include "common/message/json.h"
@@ -41,9 +42,7 @@ static vg_status rotate(vg_cli *cli) {
 static vg_status export_keys(vg_cli *cli) {
     g_auto(vg_client) client = {0};
     VG_TRY(vg_client_parse(&client, cli, NULL, 1, 1));
-    if (g_file_test(cli->words[0], G_FILE_TEST_EXISTS))
-        return vg_fail(VG_ALREADY_EXISTS, "%s exists already, and is never overwritten: choose another name",
-                       cli->words[0]);
+    VG_TRY(vg_output_check_new(cli->words[0]));
     g_autoptr(vg_keyring) keys = NULL;
     VG_TRY(vg_keyring_open(client.config->coordinator_keys, &keys));
     VG_TRY(vg_keyring_write(keys, cli->words[0], false));

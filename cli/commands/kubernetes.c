@@ -63,20 +63,17 @@ static vg_status init(vg_cli *cli) {
         {"liveness", 0, 0, G_OPTION_ARG_STRING, &liveness, "Start without a liveness check", "off"},
         {0},
     };
-    g_autoptr(vg_arena) arena = vg_arena_new();
-    vg_status parsed = vg_cli_parse(cli, options, 1, 1);
-    vg_options_keep(arena, options);
-    VG_TRY(parsed);
+    VG_TRY(vg_cli_parse(cli, options, 1, 1));
     if (trial ? at.store || at.matcher_store || at.redis : !at.store || !at.matcher_store)
         return vg_cli_misuse(cli, "give either --trial, or your own servers: --store and --matcher-store");
     if (liveness && strcmp(liveness, "off") != 0)
         return vg_cli_misuse(cli, "a liveness model does not fit in a Secret: give it to `veingate sensor "
                                   "set` once the site is serving");
     if (trial)
-        at = (servers){trial_url(arena, "veingate"), trial_url(arena, "veingate_matcher"), VG_TRIAL_REDIS,
-                       at.address, new_password(arena)};
-    VG_TRY(make_folder(arena, cli->words[0], &at, liveness));
-    const char *folder = vg_shown(arena, cli->words[0]);
+        at = (servers){trial_url(cli->arena, "veingate"), trial_url(cli->arena, "veingate_matcher"),
+                       VG_TRIAL_REDIS, at.address, new_password(cli->arena)};
+    VG_TRY(make_folder(cli->arena, cli->words[0], &at, liveness));
+    const char *folder = vg_shown(cli->arena, cli->words[0]);
     vg_cli_print(
         cli, json_pack("{ss}", "site", folder),
         "Made the site %s. Give it to the cluster with `veingate --site %s kubernetes secrets | kubectl "

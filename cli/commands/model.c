@@ -60,9 +60,7 @@ static vg_status upgrade(vg_cli *cli) {
     VG_TRY(vg_client_parse(&client, cli, options, 0, 1));
     PbUpgradeModelRequest *ask = vg_new(client.arena, PbUpgradeModelRequest);
     if (cli->count)
-        VG_TRY(vg_client_read(&client, cli->words[0], 127 << 20, &ask->model_file));
-    if (cli->count && !ask->model_file.len)
-        return vg_fail(VG_INVALID_ARGUMENT, "%s is empty, and not a model", cli->words[0]);
+        VG_TRY(vg_client_read_model(&client, cli->words[0], &ask->model_file));
     VG_TRY(vg_client_call(&client, &PbMaintenanceService_type, ask, NULL));
     return follow_change(&client, wait);
 }

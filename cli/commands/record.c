@@ -1,6 +1,7 @@
 /* `veingate record`: labelled captures from a device, which it opens itself, since no call returns pixels. */
 #include "cli/liveness/recordings.h"
-#include "cli/site/sandbox.h"
+#include "cli/shell/process.h"
+#include "cli/site/client.h"
 #include "common/base/file.h"
 #include "services/capture/recording.h"
 #include "services/preprocess/palm.h"
@@ -19,7 +20,7 @@ typedef struct {
 } session;
 
 static vg_status check_stop(G_GNUC_UNUSED void *context) {
-    return vg_sandbox_check();
+    return vg_check_interruption();
 }
 
 static void advise(session *job, vg_advice advice) {
@@ -60,8 +61,8 @@ static vg_status save(session *job, const vg_capture *capture, int number) {
     VG_TRY(vg_recording_add(job->folder, &job->label, capture, vg_reader_lights(job->reader), &path));
     if (job->label.attack && capture->camera.simulated)
         VG_TRY(vg_file_write(
-            vg_arena_printf(arena, "%s/spoof/%s/" VG_SIMULATED_MARK, job->folder, job->label.attack), "", 0,
-            0600));
+            vg_arena_printf(arena, "%s/spoof/%s/" VG_SIMULATED_MARK, job->folder, job->label.attack),
+            vg_span_of_text(""), 0600));
     const char *shown = vg_shown(arena, path);
     vg_cli_print(job->client->cli, json_pack("{ss sI}", "file", shown, "frames", (json_int_t)capture->count),
                  "%d of %d: %s", number, job->count, shown);

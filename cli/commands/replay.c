@@ -1,6 +1,7 @@
 /* `veingate replay`: a scenario's captures through a running site, against the decisions that it expects. */
 #include "cli/devices/scenario.h"
 #include "cli/report/page.h"
+#include "cli/shell/output.h"
 #include "cli/site/decisions.h"
 #include "common/base/file.h"
 
@@ -130,7 +131,7 @@ static vg_status write_junit(vg_arena *arena, const tally *results, const char *
     g_string_append_printf(xml, " tests=\"%zu\" failures=\"%d\" errors=\"%d\">\n%s</testsuite>\n",
                            results->scenario->n_cases, results->counts[FAILED], results->counts[BROKEN],
                            results->junit->str);
-    return vg_file_write(path, xml->str, xml->len, 0666);
+    return vg_file_write(path, vg_span_of_text(xml->str), 0666);
 }
 
 static vg_status replay(vg_cli *cli) {
@@ -141,6 +142,7 @@ static vg_status replay(vg_cli *cli) {
     VG_TRY(vg_client_parse(&client, cli, options, 1, 1));
     if (*client.request_key)
         return vg_cli_misuse(cli, "a scenario is many requests, and takes no --request-key");
+    VG_TRY(vg_output_check(junit));
     vg_scenario scenario;
     VG_TRY(vg_scenario_read(client.arena, cli->words[0], &scenario));
     g_autoptr(GString) cases = g_string_new(NULL);

@@ -33,11 +33,8 @@ static vg_status set(vg_cli *cli) {
         return vg_cli_misuse(cli, "--liveness is missing");
     PbPutSensorRequest *ask = vg_new(client.arena, PbPutSensorRequest);
     ask->sensor = cli->words[0];
-    if (liveness && !(ask->liveness = (PbLivenessMode)vg_enum_value(&PbLivenessMode_type, liveness))) {
-        VG_TRY(vg_client_read(&client, liveness, 127 << 20, &ask->model_file));
-        if (!ask->model_file.len)
-            return vg_fail(VG_INVALID_ARGUMENT, "%s is empty, and not a model", liveness);
-    }
+    if (liveness && !(ask->liveness = (PbLivenessMode)vg_enum_value(&PbLivenessMode_type, liveness)))
+        VG_TRY(vg_client_read_model(&client, liveness, &ask->model_file));
     ask->liveness = observe ? PB_LIVENESS_MODE_OBSERVE : ask->liveness;
     PbPutSensorResponse *answer;
     VG_TRY(vg_client_call(&client, &PbSiteService_type, ask, &answer));

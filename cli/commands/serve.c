@@ -1,5 +1,6 @@
 /* `veingate serve` and `veingate up`: one service, or all six. */
 #include "cli/shell/command.h"
+#include "cli/shell/process.h"
 #include "cli/site/folder.h"
 #include "cli/site/supervisor.h"
 #include "common/log/log.h"
@@ -65,7 +66,7 @@ static vg_status serve_until_stopped(const vg_cli *cli, const vg_config *config,
 }
 
 static vg_status serve(vg_cli *cli) {
-    g_autofree char *path = NULL;
+    char *path = NULL;
     const GOptionEntry options[] = {
         {"config", 0, 0, G_OPTION_ARG_FILENAME, &path, "The site's " VG_CONFIG_FILE, "FILE"}, {0}};
     VG_TRY(vg_cli_parse(cli, options, 1, 1));

@@ -37,7 +37,7 @@ static vg_status save_frame(vg_camera *camera, const char *folder, int number) {
     VG_TRY(vg_folder_make(folder, 0777));
     g_autoptr(GBytes) png = vg_image_to_png(vg_image_view(&frame.image));
     g_autofree char *path = g_strdup_printf("%s/%02d.png", folder, number);
-    return vg_file_write(path, g_bytes_get_data(png, NULL), g_bytes_get_size(png), 0666);
+    return vg_file_write(path, vg_span_of_bytes(png), 0666);
 }
 
 static vg_status save_person(void *context, size_t index) {
@@ -70,7 +70,7 @@ static const char *find_misuse(const batch *job) {
 
 static vg_status simulate(vg_cli *cli) {
     batch job = {.people = 10, .first = 1, .enrol = 3, .probe = 3};
-    g_autofree char *hand = NULL, *size = NULL, *present = NULL;
+    char *hand = NULL, *size = NULL, *present = NULL;
     const GOptionEntry options[] = {
         {"people", 0, 0, G_OPTION_ARG_INT, &job.people, "How many people (10)", "N"},
         {"first", 0, 0, G_OPTION_ARG_INT, &job.first, "The first person's number (1)", "N"},
@@ -93,7 +93,7 @@ static vg_status simulate(vg_cli *cli) {
         return vg_cli_misuse(cli, misuse);
     VG_TRY(vg_parallel_for((size_t)job.people, save_person, &job, vg_cli_progress(), "Drawing people"));
     int images = job.people * (job.enrol + job.probe);
-    g_autofree char *shown = g_filename_display_name(job.folder);
+    const char *shown = vg_shown(cli->arena, job.folder);
     vg_cli_print(cli, json_pack("{ss si si}", "folder", shown, "people", job.people, "images", images),
                  "Wrote %d simulated captures to %s", images, shown);
     return vg_ok();

@@ -35,7 +35,7 @@ static vg_status write_below(const batch *job, vg_spoof_kind kind, const char *n
     g_autofree char *path = g_build_filename(job->to, vg_spoof_name(kind), name, NULL);
     g_autofree char *folder = g_path_get_dirname(path);
     VG_TRY(vg_folder_make(folder, 0777));
-    return vg_file_write(path, g_bytes_get_data(contents, NULL), g_bytes_get_size(contents), 0666);
+    return vg_file_write(path, vg_span_of_bytes(contents), 0666);
 }
 
 static vg_status spoof_file(void *context, size_t index) {
@@ -67,7 +67,7 @@ static vg_status mark_as_simulated(const batch *job) {
 
 static vg_status spoof(vg_cli *cli) {
     batch job = {0};
-    g_autofree char *kinds = NULL;
+    char *kinds = NULL;
     const GOptionEntry options[] = {
         {"kind", 0, 0, G_OPTION_ARG_STRING, &kinds,
          "laser, inkjet, photocopy or screen, or several with commas (all)", "KIND"},
@@ -92,7 +92,7 @@ static vg_status spoof(vg_cli *cli) {
     VG_TRY(mark_as_simulated(&job));
     VG_TRY(vg_parallel_for(paths->len, spoof_file, &job, vg_cli_progress(), "simulating attacks"));
     int images = (int)(paths->len * job.kinds.count);
-    g_autofree char *shown = g_filename_display_name(job.to);
+    const char *shown = vg_shown(cli->arena, job.to);
     vg_cli_print(cli, json_pack("{ss si}", "folder", shown, "images", images),
                  "Wrote %d simulated attacks to %s", images, shown);
     return vg_ok();

@@ -3,6 +3,7 @@
 #include "cli/palm_set/palm_file.h"
 #include "cli/palm_set/palm_set.h"
 #include "cli/shell/command.h"
+#include "cli/shell/output.h"
 #include "common/base/file.h"
 #include "services/feature/training.h"
 
@@ -51,11 +52,11 @@ static double number(const json_t *about, const char *part, const char *key) {
 static vg_status print_model(vg_cli *cli, GBytes *file, const char *path, size_t images,
                              size_t not_acquired) {
     g_autoptr(vg_model) model = NULL;
-    VG_TRY(vg_model_open(file, VG_PROJECTION_KIND, &model));
+    VG_TRY(vg_model_open(file, VG_PROJECTION_MODEL, &model));
     json_t *about = json_deep_copy(vg_model_about(model));
     json_object_update_new(about, json_pack("{ss sI sI}", "model", vg_model_id(model), "images",
                                             (json_int_t)images, "not_acquired", (json_int_t)not_acquired));
-    g_autofree char *shown = g_filename_display_name(path);
+    const char *shown = vg_shown(cli->arena, path);
     vg_cli_print(cli, about,
                  "Wrote model %.12s to %s\n"
                  "Of %zu images, %zu were not acquired and %g were fitted to, from %g palms\n"
@@ -77,7 +78,7 @@ static vg_status train(vg_cli *cli) {
     vg_training_options settings = vg_training_defaults();
     vg_sdspca_settings *subspace = &settings.subspace;
     gboolean ready_cut = false;
-    g_autofree char *out = NULL, *pattern = NULL, *preset = NULL, *method = NULL;
+    char *out = NULL, *pattern = NULL, *preset = NULL, *method = NULL;
     const GOptionEntry options[] = {
         {"out", 0, 0, G_OPTION_ARG_FILENAME, &out, "Where to write the model", "MODEL"},
         vg_option_roi(&ready_cut),
@@ -96,7 +97,7 @@ static vg_status train(vg_cli *cli) {
     VG_TRY(vg_cli_parse(cli, options, 1, 1));
     if (!out)
         return vg_cli_misuse(cli, "--out must name the model to write");
-    VG_TRY(vg_option_check_output(out));
+    VG_TRY(vg_output_check(out));
     if (preset)
         VG_TRY(vg_match_preset_parse(preset, &settings.preset));
     if (method)
@@ -108,7 +109,7 @@ static vg_status train(vg_cli *cli) {
     VG_TRY(vg_palm_set_list(cli->words[0], pattern, &set));
     VG_TRY(train_on(&set, ready_cut, &settings, &not_acquired, &file));
     /* A model that was fitted to people's palms is for its owner's eyes. */
-    VG_TRY(vg_file_write(out, g_bytes_get_data(file, NULL), g_bytes_get_size(file), 0600));
+    VG_TRY(vg_file_write(out, vg_span_of_bytes(file), 0600));
     return print_model(cli, file, out, set.images->len, not_acquired);
 }
 

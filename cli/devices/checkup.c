@@ -123,7 +123,7 @@ static vg_status read_store(vg_checkup *checkup) {
     PbListSensorsResponse *list = vg_new(work.arena, PbListSensorsResponse);
     VG_TRY(vg_sensors_list(&work, list));
     vg_checkup_note(checkup, "store", VG_FINE, "it opens with the site's keys");
-    vg_status status = fetch_model(&work, work.row.model, VG_PROJECTION_KIND);
+    vg_status status = fetch_model(&work, work.row.model, VG_PROJECTION_MODEL);
     if (status.code == VG_OK)
         vg_checkup_note(checkup, "projection", VG_FINE, "the model %.12s", work.row.model);
     else

@@ -14,9 +14,9 @@ extern __attribute__((visibility("hidden"))) const uint32_t vg_first_model_size;
 
 vg_status vg_first_projection(vg_model **model) {
     g_autoptr(GBytes) bytes = g_bytes_new_static(vg_first_model_bytes, vg_first_model_size);
-    return vg_within("the built-in projection", vg_model_open(bytes, VG_PROJECTION_KIND, model));
+    return vg_within("the built-in projection", vg_model_open(bytes, VG_PROJECTION_MODEL, model));
 }
 
 vg_status vg_projection_or_first(const char *path, vg_model **model) {
-    return path ? vg_model_read(path, VG_PROJECTION_KIND, model) : vg_first_projection(model);
+    return path ? vg_model_read(path, VG_PROJECTION_MODEL, model) : vg_first_projection(model);
 }

@@ -36,7 +36,7 @@ static vg_status train(const char *path) {
     options.subspace.alpha = options.subspace.beta = options.subspace.delta = 0.1;
     g_autoptr(GBytes) model = NULL;
     VG_TRY(vg_projection_train(rois, palms, HANDS, &options, NULL, &model));
-    return vg_file_write(path, g_bytes_get_data(model, NULL), g_bytes_get_size(model), 0644);
+    return vg_file_write(path, vg_span_of_bytes(model), 0644);
 }
 
 int main(int count, char **words) {

@@ -6,8 +6,6 @@
 
 #include <errno.h>
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
-
 const char *vg_seed_path(const vg_config *config) {
     return vg_folder_path(config, "seed.backup");
 }
@@ -32,7 +30,7 @@ vg_status vg_seed_make(const vg_config *config, const char *liveness) {
     VG_TRY(vg_folder_found(config, store, liveness));
     g_autoptr(GByteArray) seed = g_byte_array_new();
     VG_TRY(back_up(config, store, seed));
-    VG_TRY(vg_file_write(vg_seed_path(config), seed->data, seed->len, 0600));
+    VG_TRY(vg_file_write(vg_seed_path(config), (vg_span){seed->data, seed->len}, 0600));
     return vg_folder_remove(scratch);
 }
 
@@ -67,5 +65,6 @@ vg_status vg_seed_plant(const vg_config *config, bool *planted) {
         VG_TRY(load_seed(&work));
     vg_work_end(&work);
     VG_TRY(vg_folder_make(config->journal, 0700));
-    return g_file_test(marker, G_FILE_TEST_EXISTS) ? vg_ok() : vg_file_write(marker, "", 0, 0600);
+    return g_file_test(marker, G_FILE_TEST_EXISTS) ? vg_ok()
+                                                   : vg_file_write(marker, vg_span_of_text(""), 0600);
 }

@@ -55,7 +55,7 @@ static vg_status train_and_extract(experiment *run, vg_training_options options,
     g_autoptr(vg_model) model = NULL;
     vg_projection projection;
     VG_TRY(vg_projection_train(run->train, run->labels, run->palms * TO_TRAIN, &options, progress, &file));
-    VG_TRY(vg_model_open(file, VG_PROJECTION_KIND, &model));
+    VG_TRY(vg_model_open(file, VG_PROJECTION_MODEL, &model));
     VG_TRY(vg_projection_of(model, &projection));
     g_autofree float *inputs = g_new(float, vg_projection_inputs(options.preset));
     for (size_t i = 0; i < run->palms * TO_TEST; i++) {

@@ -1,7 +1,9 @@
 #include "cli/match_eval/trials.h"
 
+#include "common/base/file.h"
+
 #include <csv.h>
-#include <errno.h>
+
 #include <math.h>
 #include <string.h>
 
@@ -117,5 +119,5 @@ vg_status vg_match_trials_write_csv(const vg_match_trials *trials, const char *p
         if (fclose(file) == 0 && written)
             return vg_ok();
     }
-    return vg_fail(VG_FAILED_PRECONDITION, "cannot write %s: %s", path, g_strerror(errno));
+    return vg_file_failure("write", path);
 }

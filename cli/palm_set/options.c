@@ -1,8 +1,5 @@
 #include "cli/palm_set/options.h"
 
-#include <errno.h>
-#include <unistd.h>
-
 GOptionEntry vg_option_roi(gboolean *ready_cut) {
     return (GOptionEntry){
         "roi", 0, 0, G_OPTION_ARG_NONE, ready_cut, "The images are ready-cut ROIs, not whole hands"};
@@ -40,15 +37,4 @@ vg_status vg_option_check_rate(const char *option, double rate) {
     return rate > 0 && rate < 1
                ? vg_ok()
                : vg_fail(VG_INVALID_ARGUMENT, "%s must lie between 0 and 1, as in 1e-5", option);
-}
-
-vg_status vg_option_check_output(const char *path) {
-    if (!path)
-        return vg_ok();
-    if (!*path || g_file_test(path, G_FILE_TEST_IS_DIR))
-        return vg_fail(VG_INVALID_ARGUMENT, "cannot write \"%s\": name a file, not a folder", path);
-    g_autofree char *folder = g_path_get_dirname(path);
-    if (access(path, W_OK) != 0 && access(folder, W_OK) != 0)
-        return vg_fail(VG_INVALID_ARGUMENT, "cannot write %s: %s", path, g_strerror(errno));
-    return vg_ok();
 }

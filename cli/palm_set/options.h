@@ -10,6 +10,3 @@ GOptionEntry vg_option_method(char **name);
 GOptionEntry vg_option_fmr(double *rate);
 
 VG_MUST_USE vg_status vg_option_check_rate(const char *option, double rate);
-
-/* Fails now, and not after minutes of work, if the file could not be written. NULL passes. */
-VG_MUST_USE vg_status vg_option_check_output(const char *path);

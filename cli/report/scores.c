@@ -13,6 +13,10 @@ vg_scores vg_scores_sorted(double *values, size_t count) {
     return (vg_scores){values, count};
 }
 
+double vg_scores_percentile(vg_scores scores, int percent) {
+    return scores.values[scores.count * percent / 100];
+}
+
 size_t vg_scores_below(vg_scores scores, double threshold) {
     size_t low = 0, high = scores.count;
     while (low < high) {

@@ -13,6 +13,9 @@ typedef struct {
 /* Sorts the values in place, and views them. */
 vg_scores vg_scores_sorted(double *values, size_t count);
 
+/* The value that this share of the others lies below. There must be one. */
+double vg_scores_percentile(vg_scores scores, int percent);
+
 /* How many do not pass. */
 size_t vg_scores_below(vg_scores scores, double threshold);
 

@@ -1,8 +1,8 @@
-/* What every command shares: option parsing, exit statuses, results on stdout and progress on stderr. */
+/* What every command shares: option parsing, exit statuses, and results on stdout. */
 #pragma once
 
-#include "common/base/parallel.h"
-#include "common/base/status.h"
+#include "cli/shell/progress.h"
+#include "cli/shell/wording.h"
 
 #include <jansson.h>
 
@@ -25,7 +25,8 @@ typedef struct {
 
 struct vg_cli {
     const vg_command *command;
-    char **words; /* the command line after the command's name; vg_cli_parse leaves only the arguments */
+    vg_arena *arena; /* lasts as long as the command */
+    char **words;    /* the command line after the command's name; vg_cli_parse leaves only the arguments */
     int count;
     gboolean json;
     char *site;
@@ -33,7 +34,7 @@ struct vg_cli {
 };
 
 /* Takes `options` (or NULL), --json, --site and --help out of cli->words, and checks how many arguments are
- * left. The caller frees the strings that its options receive. */
+ * left. The arena owns what text options receive; those must start as NULL. */
 VG_MUST_USE vg_status vg_cli_parse(vg_cli *cli, const GOptionEntry *options, int fewest, int most);
 
 /* A wrong-usage failure that ends with the command's usage line. */
@@ -41,9 +42,3 @@ vg_status vg_cli_misuse(const vg_cli *cli, const char *problem);
 
 /* Prints one result: `result` on one line under --json, otherwise the text and a newline. Takes `result`. */
 void vg_cli_print(const vg_cli *cli, json_t *result, const char *format, ...) G_GNUC_PRINTF(3, 4);
-
-/* A bar on a terminal; elsewhere a line as each stage starts and every few seconds. */
-const vg_progress *vg_cli_progress(void);
-
-/* Readies the process-wide state of the libraries. Every program calls it first. */
-VG_MUST_USE vg_status vg_process_start(void);

@@ -6,27 +6,18 @@
 void vg_client_clear(vg_client *client) {
     vg_channel_close(client->channel);
     vg_config_free(client->config);
-    vg_arena_free(client->arena);
-    *client = (vg_client){0};
-}
 
-void vg_options_keep(vg_arena *arena, const GOptionEntry *options) {
-    for (const GOptionEntry *option = options; option && option->long_name; option++)
-        if (option->arg == G_OPTION_ARG_STRING || option->arg == G_OPTION_ARG_FILENAME)
-            vg_arena_keep(arena, *(char **)option->arg_data, g_free);
-        else if (option->arg == G_OPTION_ARG_STRING_ARRAY || option->arg == G_OPTION_ARG_FILENAME_ARRAY)
-            vg_arena_keep(arena, *(char ***)option->arg_data, (GDestroyNotify)g_strfreev);
+    *client = (vg_client){0};
 }
 
 vg_status vg_client_open(vg_client *client, vg_cli *cli, const char *folder) {
     client->cli = cli;
-    client->arena = client->arena ? client->arena : vg_arena_new();
+    client->arena = cli->arena;
     client->request_key = vg_or_empty(client->request_key);
     return vg_folder_config(folder, &client->config);
 }
 
 vg_status vg_client_parse(vg_client *client, vg_cli *cli, const GOptionEntry *options, int fewest, int most) {
-    client->arena = vg_arena_new();
     g_autoptr(GArray) all = g_array_new(true, true, sizeof *options);
     for (; options && options->long_name; options++)
         g_array_append_vals(all, options, 1);
@@ -34,9 +25,7 @@ vg_status vg_client_parse(vg_client *client, vg_cli *cli, const GOptionEntry *op
         "request-key", 0, 0, G_OPTION_ARG_STRING, &client->request_key, "Makes a repeated write happen once",
         "KEY"};
     g_array_append_val(all, key);
-    vg_status parsed = vg_cli_parse(cli, (GOptionEntry *)all->data, fewest, most);
-    vg_options_keep(client->arena, (GOptionEntry *)all->data);
-    VG_TRY(parsed);
+    VG_TRY(vg_cli_parse(cli, (GOptionEntry *)all->data, fewest, most));
     if (!cli->site)
         return vg_cli_misuse(cli, "say which site: --site DIR");
     return vg_client_open(client, cli, cli->site);
@@ -156,6 +145,17 @@ vg_status vg_client_read(vg_client *client, const char *path, size_t limit, Prot
     return vg_ok();
 }
 
+vg_status vg_client_read_model(vg_client *client, const char *path, ProtobufCBinaryData *field) {
+    enum {
+        FITS_A_REQUEST = 127 << 20
+    };
+    VG_TRY(vg_client_read(client, path, FITS_A_REQUEST, field));
+    /* In a request, no bytes would mean no file. */
+    return field->len
+               ? vg_ok()
+               : vg_fail(VG_INVALID_ARGUMENT, "%s is empty, and not a model: copy or train it again", path);
+}
+
 vg_status vg_client_choice(vg_client *client, const ProtobufCEnumDescriptor *type, const char *name,
                            void *value) {
     if (!name || (*(int *)value = vg_enum_value(type, name)))
@@ -166,17 +166,4 @@ vg_status vg_client_choice(vg_client *client, const ProtobufCEnumDescriptor *typ
             vg_arena_printf(client->arena, "%s %s", problem,
                             g_strdelimit(vg_enum_name(client->arena, type, type->values[i].value), "_", '-'));
     return vg_cli_misuse(client->cli, problem);
-}
-
-const char *vg_shown(vg_arena *arena, const char *text) {
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    g_autoptr(GString) shown = g_string_new(NULL);
-    for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
-        gunichar character = g_utf8_get_char(at);
-        if (g_unichar_iscntrl(character))
-            g_string_append_printf(shown, "\\x%02x", character);
-        else
-            g_string_append_unichar(shown, character);
-    }
-    return vg_arena_text(arena, shown->str);
 }

@@ -7,7 +7,7 @@
 /* Declare it as `g_auto(vg_client) client = {0};`. */
 typedef struct {
     vg_cli *cli;
-    vg_arena *arena; /* holds requests and responses */
+    vg_arena *arena; /* holds requests and responses; the command's, unless replaced */
     vg_config *config;
     vg_channel *channel;
     char *request_key; /* from --request-key; never NULL once parsed */
@@ -16,16 +16,12 @@ typedef struct {
 void vg_client_clear(vg_client *client);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(vg_client, vg_client_clear)
 
-/* Parses the command line as vg_cli_parse does, and reads the site's configuration. The arena then owns what
- * the text options received, and those not given are NULL. */
+/* Parses the command line as vg_cli_parse does, and reads the site's configuration.  */
 VG_MUST_USE vg_status vg_client_parse(vg_client *client, vg_cli *cli, const GOptionEntry *options, int fewest,
                                       int most);
 
 /* For a command that makes its own site. */
 VG_MUST_USE vg_status vg_client_open(vg_client *client, vg_cli *cli, const char *folder);
-
-/* Has the arena own what the text options received. */
-void vg_options_keep(vg_arena *arena, const GOptionEntry *options);
 
 /* A call on the client's channel, which the first use opens. A request that has a request_key field gets the
  * one from the command line. A certificate in the last third of its life is renewed first. */
@@ -58,12 +54,11 @@ VG_MUST_USE vg_status vg_client_reissue_services(vg_client *client);
 VG_MUST_USE vg_status vg_client_read(vg_client *client, const char *path, size_t limit,
                                      ProtobufCBinaryData *field);
 
+VG_MUST_USE vg_status vg_client_read_model(vg_client *client, const char *path, ProtobufCBinaryData *field);
+
 /* An enum value by its short name, or a usage error that lists the names. NULL gives 0. */
 VG_MUST_USE vg_status vg_client_choice(vg_client *client, const ProtobufCEnumDescriptor *type,
                                        const char *name, void *value);
-
-/* Text from users, made safe for a terminal: control characters are written as escapes. */
-const char *vg_shown(vg_arena *arena, const char *text);
 
 static inline char *vg_or_empty(char *text) {
     return text ? text : "";

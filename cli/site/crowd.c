@@ -1,6 +1,7 @@
 #include "cli/site/crowd.h"
 
 #include "cli/first_model/first_model.h"
+#include "cli/shell/process.h"
 #include "cli/site/sandbox.h"
 #include "services/capture/synthetic_hand.h"
 #include "services/coordinator/state/palms.h"
@@ -72,7 +73,7 @@ vg_status vg_crowd_fill(const vg_config *config, size_t count, bool crops, const
             VG_TRY(add_filler(&work, done, palms));
         VG_TRY(vg_work_commit(&work));
         vg_progress_report(progress, "filling the store", done, count);
-        VG_TRY(vg_sandbox_check());
+        VG_TRY(vg_check_interruption());
     }
     vg_training_options options = vg_training_defaults();
     return vg_projection_train(palms->rois, palms->labels, G_N_ELEMENTS(palms->rois), &options, NULL,

@@ -27,7 +27,7 @@ const char *vg_folder_path(const vg_config *config, const char *name) {
 static vg_status write_text(const char *path, const char *text, int mode) {
     g_autofree char *folder = g_path_get_dirname(path);
     VG_TRY(vg_folder_make(folder, 0700));
-    return vg_file_write(path, text, strlen(text), mode);
+    return vg_file_write(path, vg_span_of_text(text), mode);
 }
 
 vg_status vg_setting_check(const char *value) {

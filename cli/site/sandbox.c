@@ -1,6 +1,7 @@
 #include "cli/site/sandbox.h"
 
 #include "cli/liveness/trainer.h"
+#include "cli/shell/process.h"
 #include "common/base/file.h"
 
 #include <unistd.h>
@@ -22,14 +23,6 @@ vg_status vg_sandbox_create(vg_sandbox *sandbox) {
     return sandbox->folder ? vg_ok() : vg_fail(VG_FAILED_PRECONDITION, "%s", error->message);
 }
 
-vg_status vg_sandbox_check(void) {
-    sigset_t pending;
-    sigpending(&pending);
-    bool stop =
-        sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM) || sigismember(&pending, SIGHUP);
-    return stop ? vg_fail(VG_CANCELLED, "interrupted") : vg_ok();
-}
-
 static vg_status train_liveness(const vg_sandbox *sandbox, const char *live_captures, const char *preset,
                                 const char *model_path) {
     g_autofree char *recordings = g_build_filename(sandbox->folder, "recordings", NULL),
@@ -41,7 +34,7 @@ static vg_status train_liveness(const vg_sandbox *sandbox, const char *live_capt
     g_autoptr(GBytes) model = NULL;
     VG_TRY(vg_liveness_train_folder(recordings, &(vg_liveness_options){preset, .modality = "palm"},
                                     vg_cli_progress(), &model));
-    return vg_file_write(model_path, g_bytes_get_data(model, NULL), g_bytes_get_size(model), 0600);
+    return vg_file_write(model_path, vg_span_of_bytes(model), 0600);
 }
 
 vg_status vg_sandbox_found(vg_sandbox *sandbox, vg_cli *cli, vg_folder_options options,
@@ -57,7 +50,7 @@ vg_status vg_sandbox_start(vg_sandbox *sandbox, vg_cli *cli, const char *live_ca
                            const char *more_config) {
     g_autofree char *model = g_build_filename(sandbox->folder, "liveness.model", NULL);
     VG_TRY(train_liveness(sandbox, live_captures, preset, model));
-    VG_TRY(vg_sandbox_check());
+    VG_TRY(vg_check_interruption());
     VG_TRY(vg_sandbox_found(sandbox, cli, (vg_folder_options){.more_config = more_config}, model));
     return vg_supervisor_start(&sandbox->services, sandbox->client.config->path);
 }

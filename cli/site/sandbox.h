@@ -15,11 +15,9 @@ typedef struct {
 void vg_sandbox_clear(vg_sandbox *sandbox);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(vg_sandbox, vg_sandbox_clear)
 
-/* Makes the folder. From here on Ctrl-C is held back until vg_sandbox_check, so that it is cleaned up. */
+/* Makes the folder. From here on Ctrl-C is held back until vg_check_interruption, so that it is cleaned up.
+ */
 VG_MUST_USE vg_status vg_sandbox_create(vg_sandbox *sandbox);
-
-/* Fails once the user has asked to stop. */
-VG_MUST_USE vg_status vg_sandbox_check(void);
 
 /* Makes the site and readies the client, but starts nothing. `liveness` is as for vg_folder_init. */
 VG_MUST_USE vg_status vg_sandbox_found(vg_sandbox *sandbox, vg_cli *cli, vg_folder_options options,

@@ -23,6 +23,6 @@ vg_status vg_time_call(vg_client *client, const ProtobufCServiceDescriptor *serv
             return status.code ? status
                                : vg_fail(VG_INTERNAL, "a call that should have been refused was not");
     }
-    *milliseconds = vg_scores_sorted(times, count).values[count / 2];
+    *milliseconds = vg_scores_percentile(vg_scores_sorted(times, count), 50);
     return vg_ok();
 }

@@ -1,5 +1,7 @@
 #include "cli/site/supervisor.h"
 
+#include "cli/shell/process.h"
+
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -8,16 +10,6 @@
 enum {
     RESTART_SECONDS = 2
 };
-
-sigset_t vg_hold_stop_signals(void) {
-    sigset_t signals;
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGTERM);
-    sigaddset(&signals, SIGINT);
-    sigaddset(&signals, SIGHUP);
-    pthread_sigmask(SIG_BLOCK, &signals, NULL);
-    return signals;
-}
 
 static void detach(G_GNUC_UNUSED void *unused) {
     prctl(PR_SET_PDEATHSIG, SIGTERM);

@@ -3,8 +3,6 @@
 
 #include "common/config/config.h"
 
-#include <signal.h>
-
 /* Declare it as `g_auto(vg_supervisor) services = {0};`: they are stopped with it, or if this process dies.
  */
 typedef struct {
@@ -21,7 +19,3 @@ void vg_supervisor_watch(vg_supervisor *services);
 /* Drains the coordinator first, so that its last calls still find their workers. */
 void vg_supervisor_stop(vg_supervisor *services);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(vg_supervisor, vg_supervisor_stop)
-
-/* Blocks those three signals, to be taken by sigwait instead, and returns them. Call it before starting a
- * thread. */
-sigset_t vg_hold_stop_signals(void);

@@ -164,5 +164,5 @@ vg_status vg_keyring_write(vg_keyring *ring, const char *path, bool templates_on
             sodium_bin2hex(vg_arena_alloc(wiped, LINE_BYTES, 1), LINE_BYTES, key->key.bytes, sizeof key->key);
         end += g_snprintf(end, LINE_BYTES, "%s %016" PRIx64 " %s\n", KINDS[key->kind], key->id, hex);
     }
-    return vg_file_write(path, text, (size_t)(end - text), 0600);
+    return vg_file_write(path, (vg_span){(uint8_t *)text, (size_t)(end - text)}, 0600);
 }

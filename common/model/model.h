@@ -16,6 +16,10 @@ enum {
     VG_MODEL_MAX_BYTES = 512 << 20
 };
 
+/* The kinds of model. */
+#define VG_PROJECTION_MODEL "projection"
+#define VG_LIVENESS_MODEL "liveness"
+
 typedef struct {
     const char *name;
     const void *data;

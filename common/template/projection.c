@@ -66,7 +66,7 @@ GBytes *vg_projection_pack(const vg_projection *projection, json_t *about) {
                                {"weights", projection->weights, size * VG_VECTOR_BYTES},
                                {"calibration", tail, sizeof tail}};
     json_object_set_new(about, "preset", json_string(vg_match_preset_name(projection->preset)));
-    return vg_model_pack(VG_PROJECTION_KIND, VERSION, about, arrays, G_N_ELEMENTS(arrays));
+    return vg_model_pack(VG_PROJECTION_MODEL, VERSION, about, arrays, G_N_ELEMENTS(arrays));
 }
 
 void vg_project(const vg_projection *projection, float *inputs, size_t count, float *coordinates) {

@@ -4,8 +4,6 @@
 #include "common/model/model.h"
 #include "common/template/calibration.h"
 
-#define VG_PROJECTION_KIND "projection"
-
 enum {
     VG_VECTOR_BYTES = 128
 };

@@ -34,7 +34,7 @@ vg_status vg_label_check(const vg_capture_label *label) {
 static vg_status write_json(const char *path, json_t *object) {
     g_autofree char *text = json_dumps(object, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
     json_decref(object);
-    return text ? vg_file_write(path, text, strlen(text), 0600)
+    return text ? vg_file_write(path, vg_span_of_text(text), 0600)
                 : vg_fail(VG_INVALID_ARGUMENT, "%s: a label is not UTF-8", path);
 }
 
@@ -82,7 +82,7 @@ vg_status vg_recording_begin(const char *folder) {
 
 static vg_status write_png(const char *path, const vg_image *image) {
     g_autoptr(GBytes) png = vg_image_to_png(vg_image_view(image));
-    return vg_file_write(path, g_bytes_get_data(png, NULL), g_bytes_get_size(png), 0600);
+    return vg_file_write(path, vg_span_of_bytes(png), 0600);
 }
 
 /* DIR/live/PALM/0001.png has its raw frames in DIR/frames/live/PALM/0001/, where no trainer looks. */

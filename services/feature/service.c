@@ -53,7 +53,7 @@ static vg_status prepare(vg_model *model, void **prepared) {
 }
 
 static vg_status open_models(G_GNUC_UNUSED const vg_config *config, void **state) {
-    *state = vg_pinned_models_new(VG_PROJECTION_KIND, prepare, (GDestroyNotify)vg_extractor_free);
+    *state = vg_pinned_models_new(VG_PROJECTION_MODEL, prepare, (GDestroyNotify)vg_extractor_free);
     return vg_ok();
 }
 

@@ -8,7 +8,6 @@
 
 /* The kind of model. Its `about` has "sensor" (text, perhaps empty), "modality" ("palm" or "fingerprint"),
  * "attacks" (the kinds trained on, as text) and "simulated" (true if any of them was). */
-#define VG_LIVENESS_MODEL "liveness"
 
 /* Immutable, so threads may share one. */
 typedef struct vg_detector vg_detector;

@@ -53,7 +53,7 @@ static vg_status prepare(vg_model *model, void **prepared) {
 
 static vg_status open_matcher(const vg_config *config, void **state) {
     matcher *opened = *state = g_new0(matcher, 1);
-    opened->scorers = vg_pinned_models_new(VG_PROJECTION_KIND, prepare, (GDestroyNotify)vg_scorer_free);
+    opened->scorers = vg_pinned_models_new(VG_PROJECTION_MODEL, prepare, (GDestroyNotify)vg_scorer_free);
     return vg_library_open(config, &opened->library);
 }
 

@@ -1,6 +1,6 @@
 #include "tests/fuzz/fuzz.h"
 
-#include "cli/shell/command.h"
+#include "cli/shell/process.h"
 #include "common/base/file.h"
 #include "common/config/config.h"
 

@@ -17,7 +17,7 @@ static vg_status use_projection(GBytes *file) {
     g_autoptr(vg_model) model = NULL;
     g_autoptr(vg_extractor) extractor = NULL;
     g_autoptr(GBytes) template = NULL;
-    VG_TRY(vg_model_open(file, VG_PROJECTION_KIND, &model));
+    VG_TRY(vg_model_open(file, VG_PROJECTION_MODEL, &model));
     VG_TRY(vg_extractor_new(model, &extractor));
     if (vg_extract(extractor, &vg_sample()->palm.roi, &template))
         return vg_ok();

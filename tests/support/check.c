@@ -1,6 +1,6 @@
 #include "tests/support/check.h"
 
-#include "cli/shell/command.h"
+#include "cli/shell/process.h"
 
 #include <string.h>
 

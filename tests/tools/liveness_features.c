@@ -1,5 +1,5 @@
 /* liveness_features MODEL IMAGE: writes the features of each branch in turn to stdout, as raw floats. */
-#include "cli/shell/command.h"
+#include "cli/shell/process.h"
 #include "common/image/codec.h"
 #include "services/liveness/classifier.h"
 #include "services/liveness/detector.h"

@@ -2,7 +2,7 @@
  *
  * Reads COUNT labels (u32) and rows (f32) on stdin. Writes the projection, then the number of rounds (f32).
  */
-#include "cli/shell/command.h"
+#include "cli/shell/process.h"
 #include "services/feature/sdspca.h"
 
 #include <stdio.h>

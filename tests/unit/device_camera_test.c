@@ -85,7 +85,7 @@ static void add_file(const char *folder, const char *name, int width) {
     g_auto(vg_image) image = vg_image_new(width, 4);
     g_autoptr(GBytes) file =
         width ? vg_image_to_png(vg_image_view(&image)) : g_bytes_new_static("no image in here", 16);
-    assert_ok(vg_file_write(path, g_bytes_get_data(file, NULL), g_bytes_get_size(file), 0600));
+    assert_ok(vg_file_write(path, vg_span_of_bytes(file), 0600));
 }
 
 static void assert_plays(vg_camera *camera, int width) {

@@ -177,7 +177,7 @@ static vg_status open_changed(vg_projection projection) {
     json_auto_t *about = json_object();
     g_autoptr(GBytes) file = vg_projection_pack(&projection, about);
     g_autoptr(vg_model) changed = NULL;
-    VG_TRY(vg_model_open(file, VG_PROJECTION_KIND, &changed));
+    VG_TRY(vg_model_open(file, VG_PROJECTION_MODEL, &changed));
     return vg_projection_of(changed, &projection);
 }
 

@@ -17,7 +17,7 @@ static vg_status train_on_copies(vg_roi roi, size_t count, size_t each, vg_train
     g_autoptr(vg_model) model = NULL;
     vg_projection projection;
     VG_TRY(vg_projection_train(rois, palms, count, &options, NULL, &file));
-    VG_TRY(vg_model_open(file, VG_PROJECTION_KIND, &model));
+    VG_TRY(vg_model_open(file, VG_PROJECTION_MODEL, &model));
     return vg_projection_of(model, &projection);
 }
 

@@ -35,7 +35,7 @@ vg_status vg_put_sensor(vg_request *request, const PbPutSensorRequest *in, PbPut
     vg_model *model = NULL;
     if (in->model_file.len) {
         /* A worker loads it first, so that a model which cannot run never takes a door down. */
-        VG_TRY(vg_model_of_field(request->arena, in->model_file, "liveness", &model));
+        VG_TRY(vg_model_of_field(request->arena, in->model_file, VG_LIVENESS_MODEL, &model));
         PbDetectRequest *trial = vg_new(request->arena, PbDetectRequest);
         trial->model = vg_pin_model(request->arena, vg_model_id(model));
         trial->model->file = in->model_file;

@@ -45,7 +45,7 @@ vg_status vg_upgrade_model(vg_request *request, const PbUpgradeModelRequest *in,
     vg_work_end(work);
     vg_model *model = NULL;
     if (in->model_file.len) {
-        VG_TRY(vg_model_of_field(request->arena, in->model_file, VG_PROJECTION_KIND, &model));
+        VG_TRY(vg_model_of_field(request->arena, in->model_file, VG_PROJECTION_MODEL, &model));
         PbExtractRequest *trial = vg_new(request->arena, PbExtractRequest);
         trial->model = vg_pin_model(request->arena, vg_model_id(model));
         trial->model->file = in->model_file;
@@ -146,7 +146,7 @@ static vg_status train(vg_request *request) {
     PbTrainResponse *trained;
     VG_TRY(vg_run_errand(request, errand, &trained));
     vg_model *model;
-    VG_TRY(vg_model_of_field(request->arena, trained->model_file, VG_PROJECTION_KIND, &model));
+    VG_TRY(vg_model_of_field(request->arena, trained->model_file, VG_PROJECTION_MODEL, &model));
     VG_TRY(vg_work_begin(work, VG_WRITE));
     if (work->row.model_stage == PB_MODEL_STAGE_TRAINING)
         VG_TRY(aim_at(work, model));

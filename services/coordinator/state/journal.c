@@ -12,7 +12,7 @@ static vg_status write_entry(const vg_config *config, const char *name) {
     VG_TRY(vg_folder_make(config->journal, 0700));
     g_autofree char *path = g_build_filename(config->journal, name, NULL);
     return g_file_test(path, G_FILE_TEST_EXISTS) ? vg_ok()
-                                                 : vg_file_write(path, CONTENTS, strlen(CONTENTS), 0600);
+                                                 : vg_file_write(path, vg_span_of_text(CONTENTS), 0600);
 }
 
 static char *site_marker(int64_t site_id) {
