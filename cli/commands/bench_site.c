@@ -1,8 +1,8 @@
 /* `veingate bench site`: everything that an administrator waits for, on a site of a given size. */
+#include "cli/sandbox/crowd.h"
+#include "cli/sandbox/sandbox.h"
+#include "cli/sandbox/stopwatch.h"
 #include "cli/shell/process.h"
-#include "cli/site/crowd.h"
-#include "cli/site/sandbox.h"
-#include "cli/site/stopwatch.h"
 #include "common/message/convert.h"
 #include "services/capture/synthetic_hand.h"
 

@@ -2,10 +2,10 @@
  * event. */
 #include "cli/palm_set/palm_set.h"
 #include "cli/report/scores.h"
+#include "cli/sandbox/sandbox.h"
+#include "cli/sandbox/stopwatch.h"
 #include "cli/shell/process.h"
 #include "cli/site/decisions.h"
-#include "cli/site/sandbox.h"
-#include "cli/site/stopwatch.h"
 #include "common/image/codec.h"
 #include "common/message/convert.h"
 

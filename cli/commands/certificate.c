@@ -1,5 +1,6 @@
 /* `veingate certificate ...`. */
 #include "cli/site/client.h"
+#include "cli/site/credentials.h"
 #include "cli/site/folder.h"
 #include "common/message/json.h"
 #include "services/coordinator/sheet/values.h"

@@ -1,7 +1,7 @@
 /* `veingate demo`: the whole system at work, on synthetic hands. */
+#include "cli/sandbox/sandbox.h"
 #include "cli/shell/process.h"
 #include "cli/site/decisions.h"
-#include "cli/site/sandbox.h"
 #include "common/base/file.h"
 #include "common/image/codec.h"
 #include "services/capture/synthetic_hand.h"

@@ -1,5 +1,5 @@
 /* `veingate doctor`: is this site fit to run, and what should be put right? */
-#include "cli/devices/checkup.h"
+#include "cli/checkup/checkup.h"
 #include "cli/site/folder.h"
 
 static vg_status doctor(vg_cli *cli) {

@@ -1,5 +1,6 @@
 /* `veingate eval liveness`. */
 #include "cli/liveness/options.h"
+#include "cli/liveness/report.h"
 #include "cli/liveness/results.h"
 #include "cli/shell/output.h"
 

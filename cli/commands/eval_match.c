@@ -2,6 +2,7 @@
 #include "cli/first_model/first_model.h"
 #include "cli/match_eval/paper_protocol.h"
 #include "cli/match_eval/report.h"
+#include "cli/match_eval/results.h"
 #include "cli/palm_set/options.h"
 #include "cli/shell/command.h"
 #include "cli/shell/output.h"

@@ -1,6 +1,6 @@
 /* `veingate replay`: a scenario's captures through a running site, against the decisions that it expects. */
-#include "cli/devices/scenario.h"
 #include "cli/report/page.h"
+#include "cli/scenario/scenario.h"
 #include "cli/shell/output.h"
 #include "cli/site/decisions.h"
 #include "common/base/file.h"

@@ -32,13 +32,3 @@ GArray *vg_match_figures_of(const vg_match_trials *trials);
 
 /* The figure with this key, which must exist. */
 const vg_match_figure *vg_match_figure_named(const GArray *figures, const char *key);
-
-/* "0.476%", or "n/a" for NaN. */
-typedef struct {
-    char text[16];
-} vg_percent;
-vg_percent vg_percent_of(double share);
-
-/* What `eval match` prints. The caller frees each. */
-json_t *vg_match_figures_json(const vg_match_trials *trials, const GArray *figures);
-char *vg_match_figures_text(const vg_match_trials *trials, const GArray *figures);

@@ -1,5 +1,6 @@
 #include "cli/match_eval/report.h"
 
+#include "cli/match_eval/results.h"
 #include "cli/palm_set/palm_file.h"
 #include "cli/report/plot.h"
 #include "common/image/codec.h"

@@ -1,1 +1,1 @@
-vg_library(vg_site_commands USES vg_rpc vg_shell vg_site PRIVATE vg_capture vg_feature vg_preprocess vg_report vg_first_model vg_liveness vg_liveness_jobs)
+vg_library(vg_site_commands USES vg_rpc vg_shell vg_site PRIVATE vg_first_model vg_liveness)

@@ -1,5 +1,6 @@
 #include "cli/site/client.h"
 
+#include "cli/site/credentials.h"
 #include "cli/site/folder.h"
 #include "common/base/file.h"
 

@@ -27,6 +27,18 @@ static void add_routes(vg_server *server, const vg_route *routes, unsigned calle
         }
 }
 
+const char **vg_server_services(const vg_server *server, vg_arena *arena) {
+    GHashTable *methods = server->methods;
+    const char **names = vg_arena_array(arena, const char *, g_hash_table_size(methods) + 1);
+    size_t count = 0;
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, methods);
+    for (vg_method *method; g_hash_table_iter_next(&each, NULL, (void **)&method);)
+        if (method->descriptor == method->route.service->methods)
+            names[count++] = method->route.service->name;
+    return names;
+}
+
 static void *poll_queue(void *pointer) {
     vg_server *server = pointer;
     for (;;) {
@@ -125,7 +137,9 @@ vg_status vg_server_start(const vg_config *config, vg_service_id id, const vg_se
         .identities = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
     };
     add_routes(server, service->routes, 0);
-    add_routes(server, vg_builtin_routes, VG_COORDINATORS | (id == VG_COORDINATOR ? VG_CLIENTS : 0));
+    unsigned everyone = VG_COORDINATORS | (server->is_public ? VG_CLIENTS : 0);
+    add_routes(server, vg_health_routes, everyone);
+    add_routes(server, vg_reflection_routes, everyone);
     vg_status status = service->open ? service->open(config, &server->state) : vg_ok();
     if (status.code == VG_OK)
         status = listen_on(server, config, id);

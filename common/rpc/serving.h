@@ -71,5 +71,8 @@ struct vg_call {
 /* Asks gRPC for one more incoming call, unless the server is draining. */
 void vg_call_expect(vg_server *server);
 
-/* Health and reflection, which every server has. The callers are filled in by the server. */
-extern const vg_route vg_builtin_routes[];
+/* The names of the services that have a route, in the arena and ending in NULL. */
+const char **vg_server_services(const vg_server *server, vg_arena *arena);
+
+/* Every server has these, and fills in their callers. */
+extern const vg_route vg_health_routes[], vg_reflection_routes[];

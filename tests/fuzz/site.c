@@ -1,5 +1,6 @@
 #include "tests/fuzz/site.h"
 
+#include "cli/site/credentials.h"
 #include "cli/site/folder.h"
 #include "common/message/convert.h"
 #include "services/capture/service.h"

@@ -1,5 +1,5 @@
 /* What people write or edit. It is only parsed: no path or address in it is ever opened. */
-#include "cli/devices/scenario.h"
+#include "cli/scenario/scenario.h"
 #include "common/config/config.h"
 #include "common/crypto/keyring.h"
 #include "services/capture/recording.h"

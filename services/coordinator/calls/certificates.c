@@ -1,6 +1,7 @@
 /* The calls on certificates and their authority. */
 #include "services/coordinator/calls/routes.h"
 
+#include "services/coordinator/state/authorities.h"
 #include "services/coordinator/state/certificates.h"
 #include "services/coordinator/state/journal.h"
 

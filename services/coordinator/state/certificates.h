@@ -1,4 +1,4 @@
-/* The site's certificate authorities, and the certificates they issued. */
+/* The certificates that the site has issued. */
 #pragma once
 
 #include "common/pki/identity.h"
@@ -23,21 +23,5 @@ VG_MUST_USE vg_status vg_certificate_find(vg_work *work, int64_t serial, PbCerti
 VG_MUST_USE vg_status vg_certificates_after(vg_work *work, int64_t after, size_t most,
                                             PbListCertificatesResponse *page);
 
-/* Where a roll stands. Serials are 0 for an authority that there is not. */
-typedef struct {
-    int64_t issuing, other;
-    PbRollStep next_step;
-    char *trusted_pem;
-} vg_authorities;
-
-VG_MUST_USE vg_status vg_authorities_read(vg_work *work, vg_authorities *authorities);
-VG_MUST_USE vg_status vg_authority_add(vg_work *work, bool issuing);
-VG_MUST_USE vg_status vg_authority_switch(vg_work *work, int64_t serial);
-
-/* Holders with a certificate in force from this authority, and none from another; as "role/name". */
-VG_MUST_USE vg_status vg_authority_dependants(vg_work *work, int64_t serial, bool services_too,
-                                              PbRollAuthorityResponse *into);
-
-/* These two must outlast a restore, so they go through the journal, which calls them. */
+/* This must outlast a restore, so it goes through the journal, which calls this. */
 VG_MUST_USE vg_status vg_certificates_revoke(vg_work *work, int64_t lineage);
-VG_MUST_USE vg_status vg_authority_retire(vg_work *work, int64_t serial);

@@ -2,6 +2,7 @@
 
 #include "common/store/schema.h"
 #include "services/coordinator/state/audit.h"
+#include "services/coordinator/state/authorities.h"
 #include "services/coordinator/state/backup.h"
 #include "services/coordinator/state/certificates.h"
 #include "services/coordinator/state/doors.h"

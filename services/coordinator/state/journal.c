@@ -2,6 +2,7 @@
 
 #include "common/base/file.h"
 #include "services/coordinator/state/audit.h"
+#include "services/coordinator/state/authorities.h"
 #include "services/coordinator/state/certificates.h"
 #include "services/coordinator/state/palms.h"
 

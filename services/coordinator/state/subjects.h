@@ -1,6 +1,7 @@
 /* Subjects. Each one's name, badges and biometrics are sealed under a key of its own. */
 #pragma once
 
+#include "services/coordinator/state/record.h"
 #include "services/coordinator/state/work.h"
 
 /* In the work's arena. The record has its id, and not its palms. */
@@ -27,14 +28,6 @@ VG_MUST_USE vg_status vg_subjects_after(vg_work *work, int64_t after, const char
 
 vg_value vg_name_tag(vg_work *work, const char *name);
 vg_value vg_badge_tag(vg_work *work, const PbBadge *badge);
-bool vg_badges_equal(const PbBadge *left, const PbBadge *right);
-
-/* Checks the limits, brings names to NFC, and drops repeated groups and badges. */
-VG_MUST_USE vg_status vg_subject_check(vg_arena *arena, PbSubject *record);
-VG_MUST_USE vg_status vg_groups_check(vg_arena *arena, char ***groups, size_t *count);
-
-/* The names of the fields that differ, separated by commas; empty if none does. */
-const char *vg_subject_differences(vg_arena *arena, const PbSubject *before, const PbSubject *after);
 
 /* Stores a checked record, with its event. *subject is NULL for a new one, and is set. A name or a badge that
  * someone else has is VG_ALREADY_EXISTS. */

@@ -5,6 +5,7 @@
 #include "common/crypto/keyring.h"
 #include "common/message/message.h"
 #include "common/store/store.h"
+#include "services/coordinator/state/names.h"
 
 #include <inttypes.h>
 #include <pthread.h>
@@ -90,11 +91,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(vg_step, vg_step_clear)
 
 /* Ids rise with the clock, so none is drawn again after a restore has undone it. */
 int64_t vg_work_new_id(vg_work *work);
-char *vg_id_text(vg_arena *arena, int64_t id);
-VG_MUST_USE vg_status vg_id_parse(const char *what, const char *text, int64_t *id);
-
-/* Brings a name to NFC in place, having checked its length. `what` is for the message: "a door's name". */
-VG_MUST_USE vg_status vg_name_check(vg_arena *arena, const char *what, char **name);
 
 /* A keyed hash, by which something can be found without being stored. */
 #define VG_TAG(work, purpose, ...)                                                                           \

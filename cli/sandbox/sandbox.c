@@ -1,4 +1,4 @@
-#include "cli/site/sandbox.h"
+#include "cli/sandbox/sandbox.h"
 
 #include "cli/liveness/trainer.h"
 #include "cli/shell/process.h"

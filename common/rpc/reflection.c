@@ -1,51 +1,11 @@
-/* The standard health and reflection services. */
+/* The standard reflection service. */
 #include "common/rpc/serving.h"
 
-#include "grpc/health/v1/health.pb-c.h"
 #include "grpc/reflection/v1/reflection.pb-c.h"
 #include "grpc/reflection/v1alpha/reflection.pb-c.h"
 
 /* The descriptors of all our protos, which the build embeds. */
 extern const uint8_t vg_descriptors[], vg_descriptors_end[];
-
-/* The names of the services that have a route, in the arena and ending in NULL. */
-static const char **list_services(const vg_call *call, vg_arena *arena) {
-    GHashTable *methods = call->server->methods;
-    const char **names = vg_arena_array(arena, const char *, g_hash_table_size(methods) + 1);
-    size_t count = 0;
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, methods);
-    for (vg_method *method; g_hash_table_iter_next(&each, NULL, (void **)&method);)
-        if (method->descriptor == method->route.service->methods)
-            names[count++] = method->route.service->name;
-    return names;
-}
-
-static bool serves(vg_call *call, const char *service) {
-    return !*service || g_strv_contains(list_services(call, call->arena), service);
-}
-
-#define HEALTH(name) GRPC__HEALTH__V1__HEALTH_CHECK_RESPONSE__SERVING_STATUS__##name
-
-static vg_status check_health(vg_call *call, const void *request, void *response) {
-    if (!serves(call, ((const Grpc__Health__V1__HealthCheckRequest *)request)->service))
-        return vg_fail(VG_NOT_FOUND, "this server has no such service");
-    ((Grpc__Health__V1__HealthCheckResponse *)response)->status =
-        call->server->draining ? HEALTH(NOT_SERVING) : HEALTH(SERVING);
-    return vg_ok();
-}
-
-/* Health changes once, when the server stops; the stream then ends with UNAVAILABLE. */
-static vg_status watch_health(vg_call *call, const void *request, void *response) {
-    bool known = serves(call, ((const Grpc__Health__V1__HealthCheckRequest *)request)->service);
-    ((Grpc__Health__V1__HealthCheckResponse *)response)->status =
-        known ? HEALTH(SERVING) : HEALTH(SERVICE_UNKNOWN);
-    VG_TRY(vg_call_send(call, response));
-    for (;;) {
-        g_usleep(G_USEC_PER_SEC / 10);
-        VG_TRY(vg_call_check(call));
-    }
-}
 
 /* Reflection's two versions have the same messages, field for field, so the v1 types serve both. */
 typedef Grpc__Reflection__V1__ServerReflectionRequest Question;
@@ -120,7 +80,7 @@ static Answer *answer(const vg_call *call, vg_arena *arena, const catalogue *pro
     if (question->message_request_case == QUESTION(LIST_SERVICES)) {
         reply->message_response_case = ANSWER(LIST_SERVICES_RESPONSE);
         reply->list_services_response = vg_new(arena, Services);
-        for (const char **name = list_services(call, arena); *name; name++) {
+        for (const char **name = vg_server_services(call->server, arena); *name; name++) {
             Service *service = vg_new(arena, Service);
             service->name = (char *)*name;
             vg_append(arena, reply->list_services_response, service, service);
@@ -159,9 +119,7 @@ static vg_status reflect(vg_call *call, const void *request, G_GNUC_UNUSED void 
     }
 }
 
-const vg_route vg_builtin_routes[] = {
-    {&grpc__health__v1__health__descriptor, "Check", 0, check_health, VG_INSTANT},
-    {&grpc__health__v1__health__descriptor, "Watch", 0, watch_health, VG_STREAMING},
+const vg_route vg_reflection_routes[] = {
     {&grpc__reflection__v1__server_reflection__descriptor, "ServerReflectionInfo", 0, reflect, VG_STREAMING},
     {&grpc__reflection__v1alpha__server_reflection__descriptor, "ServerReflectionInfo", 0, reflect,
      VG_STREAMING},

@@ -1,8 +1,8 @@
-#include "cli/site/crowd.h"
+#include "cli/sandbox/crowd.h"
 
 #include "cli/first_model/first_model.h"
+#include "cli/sandbox/sandbox.h"
 #include "cli/shell/process.h"
-#include "cli/site/sandbox.h"
 #include "services/capture/synthetic_hand.h"
 #include "services/coordinator/state/palms.h"
 #include "services/feature/extractor.h"

@@ -1,4 +1,4 @@
-#include "cli/devices/scenario.h"
+#include "cli/scenario/scenario.h"
 
 #include "common/base/file.h"
 

@@ -1,4 +1,4 @@
-#include "cli/site/stopwatch.h"
+#include "cli/sandbox/stopwatch.h"
 
 #include "cli/report/scores.h"
 

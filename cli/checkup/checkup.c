@@ -1,4 +1,4 @@
-#include "cli/devices/checkup.h"
+#include "cli/checkup/checkup.h"
 
 #include "common/store/schema.h"
 #include "common/template/projection.h"

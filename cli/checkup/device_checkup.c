@@ -1,5 +1,5 @@
 /* The doctor's look at each camera and light. */
-#include "cli/devices/checkup.h"
+#include "cli/checkup/checkup.h"
 
 #include "services/capture/service.h"
 

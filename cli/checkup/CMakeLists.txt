@@ -1,0 +1,1 @@
+vg_library(vg_checkup USES vg_capture_service vg_site_commands PRIVATE vg_gallery vg_liveness vg_template)

@@ -1,1 +1,0 @@
-vg_library(vg_device_commands USES vg_capture_service vg_site_commands PRIVATE vg_gallery vg_liveness vg_template)
