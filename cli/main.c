@@ -55,7 +55,8 @@ static vg_exit run(vg_cli *cli, char **words) {
     if (status.code == VG_OK)
         status = cli->command->run(cli);
     if (status.code == VG_OK && ferror(stdout))
-        status = vg_fail(VG_FAILED_PRECONDITION, "cannot write the result");
+        status = vg_fail(VG_FAILED_PRECONDITION,
+                         "cannot write the result: check that stdout has room and a reader");
     if (status.code == VG_OK)
         return cli->exit;
     fprintf(stderr, "veingate: %s\n", status.message);

@@ -119,7 +119,8 @@ static vg_status time_searches(vg_cli *cli, bench *run) {
         first += found && turn < probes;
     }
     if (times->len == 0)
-        return vg_fail(VG_INVALID_ARGUMENT, "no probe shows a usable palm");
+        return vg_fail(VG_INVALID_ARGUMENT,
+                       "no probe shows a usable palm: if they are ready-cut ROIs, add --roi");
     vg_scores sorted = vg_scores_sorted((double *)times->data, times->len);
     double median = vg_scores_percentile(sorted, 50), slow = vg_scores_percentile(sorted, 99);
     size_t palms = vg_index_size(run->known.index);

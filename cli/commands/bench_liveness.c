@@ -60,7 +60,7 @@ static vg_status bench_liveness(vg_cli *cli) {
     g_autofree char *half = g_build_filename(cli->words[0], "train", NULL);
     const char *folder = g_file_test(half, G_FILE_TEST_IS_DIR) ? half : cli->words[0];
     g_auto(vg_recordings) recordings = {0};
-    VG_TRY(vg_recordings_list(folder, NULL, &recordings));
+    VG_TRY(vg_recordings_list(folder, options.pattern, NULL, &recordings));
     g_autoptr(vg_model) model = NULL;
     g_autoptr(vg_detector) detector = NULL;
     VG_TRY(vg_liveness_model(model_path, folder, &options, &model));
@@ -73,7 +73,8 @@ static vg_status bench_liveness(vg_cli *cli) {
         vg_progress_report(vg_cli_progress(), "timing", i + 1, TIMINGS);
     }
     if (!times->len)
-        return vg_fail(VG_INVALID_ARGUMENT, "the model is for a %s, and no image shows one",
+        return vg_fail(VG_INVALID_ARGUMENT,
+                       "the model is for a %s, and no image shows one: check --model and the folder",
                        vg_modality_name(vg_detector_modality(detector)));
     print_times(cli, model, times);
     return vg_ok();

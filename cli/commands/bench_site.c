@@ -31,7 +31,7 @@ static vg_status discard(G_GNUC_UNUSED void *context, G_GNUC_UNUSED const void *
 static vg_status time_once(const bench *run, const char *name, const ProtobufCServiceDescriptor *service,
                            void *request) {
     gint64 started = g_get_monotonic_time();
-    VG_TRY(vg_client_stream(run->client, service, request, discard, NULL));
+    VG_TRY(VG_WAITING("Timing", vg_client_stream(run->client, service, request, discard, NULL)));
     return note(run, name, vg_milliseconds_since(started));
 }
 

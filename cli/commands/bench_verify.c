@@ -182,7 +182,7 @@ static vg_status bench_verify(vg_cli *cli) {
     VG_TRY(prepare_calls(&sandbox.client, &set, raw, calls));
     load run = {calls, (size_t)total, rate,
                 .milliseconds = vg_arena_array(sandbox.client.arena, double, total)};
-    VG_TRY(run_load(&run, callers));
+    VG_TRY(VG_WAITING("Timing", run_load(&run, callers)));
     return print_times(&sandbox.client, &run, callers, raw);
 }
 

@@ -29,15 +29,26 @@ typedef struct {
     ((request)->device = vg_or_empty((from).device), (request)->door = vg_or_empty((from).door),             \
      (request)->sensor = vg_or_empty((from).sensor))
 
-/* `file` may be NULL. A fault in the image is reported under its name. */
-static vg_status ask_about(vg_client *client, const char *file, PbPresentation **presentation, void *request,
+/* The site knows a faulty image only as "sample N", or as the only one. */
+static vg_status name_the_file(vg_status status, char *const *files, int count) {
+    if (status.code != VG_INVALID_ARGUMENT || !strstr(status.message, "image"))
+        return status;
+    for (int i = 0; i < count; i++) {
+        g_autofree char *sample = g_strdup_printf("sample %d: ", i + 1);
+        if (count == 1 || g_str_has_prefix(status.message, sample))
+            return vg_fail(status.code, "%s: %s", files[i],
+                           status.message + (count == 1 ? 0 : strlen(sample)));
+    }
+    return status;
+}
+
+/* `file` may be NULL. */
+static vg_status ask_about(vg_client *client, char *file, PbPresentation **presentation, void *request,
                            void *response) {
     if (file)
         VG_TRY(vg_presentation_of_file(client, file, presentation));
-    vg_status status = vg_client_call(client, &PbAccessService_type, request, response);
-    return file && status.code == VG_INVALID_ARGUMENT && strstr(status.message, "image")
-               ? vg_within(file, status)
-               : status;
+    return name_the_file(vg_client_call(client, &PbAccessService_type, request, response), &file,
+                         file != NULL);
 }
 
 static void report(vg_client *client, const PbDecision *decision, const PbRetry *retry) {
@@ -135,10 +146,10 @@ static void report_enrolment(vg_client *client, const PbEnrolResponse *answer, c
     }
     if (decision && answer->palm) {
         json_object_set_new(result, "palm", vg_message_json(answer->palm));
-        text = vg_arena_printf(client->arena, "enrolled: %s, %s hand, %zu sample%s",
+        text = vg_arena_printf(client->arena, "enrolled: %s, %s hand, %s",
                                vg_shown(client->arena, decision->subject),
                                vg_enum_name(client->arena, &PbHand_type, answer->palm->hand),
-                               answer->palm->n_samples, answer->palm->n_samples == 1 ? "" : "s");
+                               vg_counted(client->arena, answer->palm->n_samples, "sample"));
     }
     cli->exit = vg_outcome_exit(decision, retry);
     vg_cli_print(cli, result, "%s", text);
@@ -175,7 +186,8 @@ static vg_status enrol(vg_cli *cli) {
         vg_append(client.arena, ask, presentations, presentation);
     }
     PbEnrolResponse *answer;
-    VG_TRY(cli->count > 1 ? vg_client_call(&client, &PbSubjectService_type, ask, &answer)
+    VG_TRY(cli->count > 1 ? name_the_file(vg_client_call(&client, &PbSubjectService_type, ask, &answer),
+                                          cli->words + 1, cli->count - 1)
                           : vg_call_guided(&client, &PbSubjectService_type, &PbGuideEnrolRequest_type, ask,
                                            from.wait, &answer));
     report_enrolment(&client, answer, VG_ANSWER_OF(PbEnrolResponse, answer));

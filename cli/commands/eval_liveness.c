@@ -17,7 +17,8 @@ static vg_status check_purpose(const vg_model *model, const vg_detector *detecto
                        sensor, options->sensor);
     const char *modality = vg_modality_name(vg_detector_modality(detector));
     if (options->modality && strcmp(modality, options->modality) != 0)
-        return vg_fail(VG_FAILED_PRECONDITION, "the model's modality is %s, not %s", modality,
+        return vg_fail(VG_FAILED_PRECONDITION,
+                       "the model's modality is %s, not %s: leave out --modality, or train another", modality,
                        options->modality);
     return vg_ok();
 }
@@ -48,7 +49,7 @@ static vg_status eval_liveness(vg_cli *cli) {
     VG_TRY(vg_detector_new(model, &detector));
     VG_TRY(check_purpose(model, detector, &options));
 
-    g_auto(vg_trials) trials = {detector, options.any_size, options.seed};
+    g_auto(vg_trials) trials = {detector, options.any_size, options.seed, options.pattern};
     VG_TRY(vg_trials_run(&trials, cli->words[0], attacks, vg_cli_progress()));
     g_auto(vg_liveness_figures) figures = vg_liveness_measure(&trials);
     if (report)

@@ -30,7 +30,9 @@ static vg_status print_event(reader *state, const PbEvent *event) {
         g_string_append_printf(text, " (%s)", event->detail);
     vg_cli_print(state->cli, vg_message_json(event), "%s", vg_shown(arena, text->str));
     g_string_assign(state->cursor, event->id);
-    return ferror(stdout) ? vg_fail(VG_FAILED_PRECONDITION, "cannot write the result") : vg_ok();
+    return ferror(stdout) ? vg_fail(VG_FAILED_PRECONDITION,
+                                    "cannot write the result: check that stdout has room and a reader")
+                          : vg_ok();
 }
 
 static vg_status list_events(vg_client *client, PbEventFilter *filter, reader *state) {
@@ -109,13 +111,15 @@ static vg_status verify_log(vg_cli *cli) {
             vg_append(client.arena, ask, checkpoints,
                       g_strchomp(vg_arena_copy(client.arena, at, strcspn(at, "\"\r\n"))));
         if (ask->n_checkpoints == before)
-            return vg_fail(VG_INVALID_ARGUMENT, "%s holds no checkpoint", cli->words[i]);
+            return vg_fail(VG_INVALID_ARGUMENT,
+                           "%s holds no checkpoint: give a file of what `veingate log checkpoint` printed",
+                           cli->words[i]);
     }
     PbVerifyLogResponse *answer;
-    VG_TRY(vg_client_call(&client, &PbEventService_type, ask, &answer));
-    vg_cli_print(cli, vg_message_json(answer),
-                 "The log is whole: %" G_GUINT64_FORMAT " events, %zu checkpoints.", answer->events,
-                 ask->n_checkpoints);
+    VG_TRY(VG_WAITING("Verifying the log", vg_client_call(&client, &PbEventService_type, ask, &answer)));
+    vg_cli_print(cli, vg_message_json(answer), "The log is whole: %s, %s.",
+                 vg_counted(cli->arena, answer->events, "event"),
+                 vg_counted(cli->arena, ask->n_checkpoints, "checkpoint"));
     return vg_ok();
 }
 

@@ -30,12 +30,11 @@ static vg_status rotate(vg_cli *cli) {
     if (!added)
         VG_TRY(add_master(client.config));
     PbRotateKeysResponse *answer;
-    VG_TRY(vg_client_call(&client, &PbMaintenanceService_type, vg_new(client.arena, PbRotateKeysRequest),
-                          &answer));
+    VG_TRY(VG_WAITING("Wrapping keys", vg_client_call(&client, &PbMaintenanceService_type,
+                                                      vg_new(client.arena, PbRotateKeysRequest), &answer)));
     vg_cli_print(cli, vg_message_json(answer),
-                 "The site now uses the key %s (%" G_GUINT64_FORMAT
-                 " subjects). New backups need it: run `veingate key export` again.",
-                 answer->key_id, answer->subjects);
+                 "The site now uses the key %s (%s). New backups need it: run `veingate key export` again.",
+                 answer->key_id, vg_counted(cli->arena, answer->subjects, "subject"));
     return vg_ok();
 }
 

@@ -9,9 +9,9 @@ static vg_status get_status(vg_client *client, PbGetStatusResponse **status) {
 
 static void print_status(vg_client *client, const PbGetStatusResponse *status) {
     g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text,
-                    "Veingate %s: %" G_GUINT64_FORMAT " subjects, %" G_GUINT64_FORMAT " palms, model %.12s",
-                    status->version, status->subjects, status->palms, status->model);
+    g_string_printf(text, "Veingate %s: %s, %s, model %.12s", status->version,
+                    vg_counted(client->arena, status->subjects, "subject"),
+                    vg_counted(client->arena, status->palms, "palm"), status->model);
     if (status->stage)
         g_string_append_printf(text, "\nA model change is %s: %" G_GUINT64_FORMAT " palms are ready.",
                                vg_enum_words(client->arena, &PbModelStage_type, status->stage),

@@ -15,18 +15,21 @@ typedef struct {
 
 static void print_census(const vg_cli *cli, const char *verb, vg_census census, size_t replayed,
                          const char *next) {
-    vg_cli_print(cli,
-                 json_pack("{sI sI sI sI}", "subjects", (json_int_t)census.subjects, "palms",
-                           (json_int_t)census.palms, "events", (json_int_t)census.events, "replayed",
-                           (json_int_t)replayed),
-                 "%s and verified %" PRIu64 " subjects, %" PRIu64 " palms and %" PRIu64
-                 " events; %zu journal entries replayed.%s",
-                 verb, census.subjects, census.palms, census.events, replayed, next);
+    vg_cli_print(
+        cli,
+        json_pack("{sI sI sI sI}", "subjects", (json_int_t)census.subjects, "palms", (json_int_t)census.palms,
+                  "events", (json_int_t)census.events, "replayed", (json_int_t)replayed),
+        "%s and verified %s, %s and %s; %s from the journal replayed.%s", verb,
+        vg_counted(cli->arena, census.subjects, "subject"), vg_counted(cli->arena, census.palms, "palm"),
+        vg_counted(cli->arena, census.events, "event"), vg_counted(cli->arena, replayed, "change"), next);
 }
 
 static vg_status find_journal(const restoring *how, const vg_config *config, int64_t site_id) {
     if (how->journal && !vg_journal_belongs(how->journal, site_id))
-        return vg_fail(VG_INVALID_ARGUMENT, "%s is not the journal of the site in this backup", how->journal);
+        return vg_fail(VG_INVALID_ARGUMENT,
+                       "%s is not the journal of the site in this backup: give the journal folder of the "
+                       "site that was backed up",
+                       how->journal);
     if (how->journal)
         return vg_journal_merge(config, how->journal);
     if (!how->no_journal && !vg_journal_belongs(config->journal, site_id))
@@ -46,15 +49,16 @@ static vg_status restore_into(const vg_cli *cli, const restoring *how, const vg_
     if (holds && !how->replace)
         return vg_fail(VG_ALREADY_EXISTS, "the store holds a site, and all that is newer than the backup "
                                           "would be lost: pass --replace to go on");
-    VG_TRY(vg_within(cli->words[0], vg_found_from_backup(&work, file)));
+    VG_TRY(vg_within(cli->words[0], VG_WAITING("Restoring", vg_found_from_backup(&work, file))));
     if (holds && holds != work.row.id)
-        return vg_fail(VG_FAILED_PRECONDITION, "the store holds another site than the backup does");
+        return vg_fail(VG_FAILED_PRECONDITION, "the store holds another site than the backup does: check "
+                                               "--site, or restore into a new folder with --keys");
     VG_TRY(find_journal(how, config, work.row.id));
     size_t replayed;
     VG_TRY(
         vg_founding_settle(&work, how->no_journal ? "restored, without a journal" : "restored", &replayed));
     vg_census census;
-    vg_status verified = vg_site_verify(&work, &census);
+    vg_status verified = VG_WAITING("Verifying", vg_site_verify(&work, &census));
     if (verified.code == VG_DATA_LOSS && how->allow_damage)
         fprintf(stderr, "veingate: going on, though %s\n", verified.message);
     else
@@ -116,7 +120,7 @@ static vg_status move_store(vg_cli *cli) {
             ? cli->words[0]
             : vg_arena_keep(client.arena, g_canonicalize_filename(cli->words[0], NULL), g_free);
     if (!strcmp(target, config->store))
-        return vg_fail(VG_ALREADY_EXISTS, "the site is in that store already");
+        return vg_fail(VG_ALREADY_EXISTS, "the site is in that store already: name another");
     g_autoptr(vg_site) old_site = NULL, new_site = NULL;
     VG_TRY(vg_site_open(config, config->store, VG_WRITE, &old_site));
     VG_TRY(vg_site_open(config, target, VG_CREATE, &new_site));
@@ -128,11 +132,11 @@ static vg_status move_store(vg_cli *cli) {
         return vg_fail(VG_ALREADY_EXISTS, "the new store holds a site already: choose an empty one");
     VG_TRY(vg_work_begin(&from, VG_WRITE));
     VG_TRY(vg_tx_take_long(&from.tx));
-    VG_TRY(vg_found_from_store(&into, &from));
+    VG_TRY(VG_WAITING("Copying", vg_found_from_store(&into, &from)));
     size_t replayed;
     vg_census census;
     VG_TRY(vg_founding_settle(&into, "moved", &replayed));
-    VG_TRY(vg_site_verify(&into, &census));
+    VG_TRY(VG_WAITING("Verifying", vg_site_verify(&into, &census)));
     VG_TRY(vg_work_commit(&into));
     VG_TRY(vg_folder_set_store(config, target));
     /* A copy left behind would keep everyone who is erased from now on. */

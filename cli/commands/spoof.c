@@ -34,8 +34,8 @@ static GPtrArray *output_names(const GPtrArray *paths, const char *extension) {
 static vg_status write_below(const batch *job, vg_spoof_kind kind, const char *name, GBytes *contents) {
     g_autofree char *path = g_build_filename(job->to, vg_spoof_name(kind), name, NULL);
     g_autofree char *folder = g_path_get_dirname(path);
-    VG_TRY(vg_folder_make(folder, 0777));
-    return vg_file_write(path, vg_span_of_bytes(contents), 0666);
+    VG_TRY(vg_folder_make(folder, 0700));
+    return vg_file_write(path, vg_span_of_bytes(contents), 0600);
 }
 
 static vg_status spoof_file(void *context, size_t index) {
@@ -85,7 +85,7 @@ static vg_status spoof(vg_cli *cli) {
     g_autoptr(GPtrArray) paths = NULL;
     VG_TRY(vg_images_below(job.from, &paths));
     if (!paths->len)
-        return vg_fail(VG_NOT_FOUND, "there are no images in %s", job.from);
+        return vg_fail(VG_NOT_FOUND, "there are no images in %s: name a folder of captures", job.from);
     g_autoptr(GPtrArray) names = output_names(paths, job.jpeg_quality ? ".jpg" : ".png");
     job.paths = paths;
     job.names = names;

@@ -14,9 +14,9 @@ static void print_subject(const vg_cli *cli, vg_arena *arena, const void *item) 
             g_string_append_printf(text, "  %s: %s", *name, vg_shown(arena, value));
     }
     for (size_t i = 0; i < subject->n_palms; i++)
-        g_string_append_printf(text, "  %s hand: %zu samples",
+        g_string_append_printf(text, "  %s hand: %s",
                                vg_enum_name(arena, &PbHand_type, subject->palms[i]->hand),
-                               subject->palms[i]->n_samples);
+                               vg_counted(arena, subject->palms[i]->n_samples, "sample"));
     vg_cli_print(cli, vg_message_json(subject), "%s", text->str);
 }
 

@@ -27,7 +27,8 @@ static vg_status import_subjects(vg_cli *cli) {
     VG_TRY(vg_client_choice(&client, &PbDateOrder_type, date_order, &ask->date_order));
     VG_TRY(vg_client_read(&client, cli->words[0], 100 << 20, &ask->csv));
     PbImportSubjectsResponse *answer;
-    VG_TRY(vg_within(cli->words[0], vg_client_call(&client, &PbSubjectService_type, ask, &answer)));
+    VG_TRY(vg_within(cli->words[0],
+                     VG_WAITING("Importing", vg_client_call(&client, &PbSubjectService_type, ask, &answer))));
     for (size_t i = 0; i < answer->n_problems; i++)
         fprintf(stderr, "veingate: %s, %s\n", cli->words[0], vg_shown(client.arena, answer->problems[i]));
     if (answer->n_problems) {

@@ -1,5 +1,6 @@
 #include "cli/liveness/options.h"
 
+#include "cli/palm_set/options.h"
 #include "services/liveness/detector.h"
 
 #include <math.h>
@@ -21,6 +22,7 @@ vg_status vg_liveness_parse(vg_cli *cli, const GOptionEntry *own, vg_liveness_op
          "Train on simulated palm attacks as well as the recorded ones", NULL},
         {"any-size", 0, 0, G_OPTION_ARG_NONE, &options->any_size,
          "Take images of any size, not one sensor's alone", NULL},
+        vg_option_pattern((char **)&options->pattern),
         {"seed", 0, 0, G_OPTION_ARG_INT64, &options->seed, "Fixes every random choice (0)", "N"},
     };
     g_autoptr(GArray) entries = g_array_new(true, false, sizeof(GOptionEntry));

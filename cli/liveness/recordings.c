@@ -1,5 +1,6 @@
 #include "cli/liveness/recordings.h"
 
+#include "cli/palm_set/palm_set.h"
 #include "common/base/file.h"
 #include "common/image/codec.h"
 
@@ -16,8 +17,9 @@ static const char *last_name(const char *path) {
 
 static vg_status walk(const char *folder, const char *prefix, int depth, GPtrArray *paths) {
     if (depth > DEEPEST)
-        return vg_fail(VG_INVALID_ARGUMENT, "folders are nested more than %d deep, or a link loops: %s",
-                       DEEPEST, folder);
+        return vg_fail(VG_INVALID_ARGUMENT,
+                       "folders are nested more than %d deep, or a link loops: %s; flatten it", DEEPEST,
+                       folder);
     g_autoptr(GPtrArray) files = NULL, folders = NULL;
     VG_TRY(vg_image_list(folder, &files));
     VG_TRY(vg_folder_list(folder, G_FILE_TEST_IS_DIR, &folders));
@@ -108,6 +110,24 @@ static vg_status add_class(listing *work, const char *folder, bool live) {
     return vg_ok();
 }
 
+/* "001_l" and "001r" are one person's hands. */
+static char *person_of(const char *palm) {
+    g_autoptr(GRegex) side = g_regex_new("(?<=\\d)[ _-]?[lr]$", G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+    return g_regex_replace_literal(side, palm, -1, 0, "", 0, NULL);
+}
+
+static vg_status add_flat_folder(listing *work, const char *folder, const char *pattern) {
+    g_auto(vg_palm_set) set = {0};
+    VG_TRY(vg_palm_set_list(folder, pattern, &set));
+    for (guint i = 0; i < set.images->len; i++) {
+        const vg_set_image *image = vg_palm_set_image(&set, i);
+        vg_recording file = {g_strdup(image->path)};
+        g_array_append_val(work->recordings->files, file);
+        g_ptr_array_add(work->group_names, person_of(set.names->pdata[image->palm]));
+    }
+    return vg_ok();
+}
+
 static int by_name(const void *a, const void *b) {
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
@@ -149,7 +169,8 @@ static void clear_recording(void *recording) {
     g_free(((vg_recording *)recording)->path);
 }
 
-vg_status vg_recordings_list(const char *folder, const char *kinds, vg_recordings *recordings) {
+vg_status vg_recordings_list(const char *folder, const char *pattern, const char *kinds,
+                             vg_recordings *recordings) {
     *recordings = (vg_recordings){g_array_new(false, false, sizeof(vg_recording))};
     g_array_set_clear_func(recordings->files, clear_recording);
     g_autoptr(GPtrArray) folders = NULL, names = g_ptr_array_new_with_free_func(g_free),
@@ -161,11 +182,15 @@ vg_status vg_recordings_list(const char *folder, const char *kinds, vg_recording
     VG_TRY(vg_folder_list(folder, G_FILE_TEST_IS_DIR, &folders));
     for (guint i = 0; i < folders->len; i++)
         if (is_called(folders->pdata[i], (const char *[]){"live", "alive", "real", NULL}))
-            VG_TRY(add_class(&work, folders->pdata[i], true));
+            VG_TRY(pattern ? add_flat_folder(&work, folders->pdata[i], pattern)
+                           : add_class(&work, folders->pdata[i], true));
+    if (pattern && !recordings->files->len)
+        VG_TRY(add_flat_folder(&work, folder, pattern));
     if (!(recordings->live = recordings->files->len))
-        return vg_fail(
-            VG_NOT_FOUND,
-            "there are no live images: put them in %s/live, and any attacks in spoof/KIND beside it", folder);
+        return vg_fail(VG_NOT_FOUND,
+                       "there are no live images: put them in %s/live, and any attacks in spoof/KIND beside "
+                       "it; or, for one flat folder of live images, pass --pattern",
+                       folder);
     for (guint i = 0; i < folders->len; i++)
         if (is_called(folders->pdata[i], (const char *[]){"spoof", "fake", NULL}))
             VG_TRY(add_class(&work, folders->pdata[i], false));

@@ -2,6 +2,7 @@
  *
  *   DIR/live/[PERSON/...]IMAGE          also Alive or Real, in any letter case
  *   DIR/spoof/[KIND/[PERSON/...]]IMAGE  also Fake
+ *   DIR/IMAGE                           live, with a pattern that picks the palm out of each name
  */
 #pragma once
 
@@ -27,9 +28,10 @@ typedef struct {
     bool has_attacks; /* of any kind, asked for or not */
 } vg_recordings;
 
-/* `kinds` (may be NULL) lists, with commas, the only attack folders to read. There is at least one live
- * image. */
-VG_MUST_USE vg_status vg_recordings_list(const char *folder, const char *kinds, vg_recordings *recordings);
+/* `pattern` (may be NULL) is as for a palm set. `kinds` (may be NULL) lists, with commas, the only attack
+ * folders to read. There is at least one live image. */
+VG_MUST_USE vg_status vg_recordings_list(const char *folder, const char *pattern, const char *kinds,
+                                         vg_recordings *recordings);
 void vg_recordings_clear(vg_recordings *recordings);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(vg_recordings, vg_recordings_clear)
 

@@ -117,7 +117,7 @@ static vg_status load_file(void *context, size_t file) {
 static vg_status choose_settings(const vg_liveness_options *options, loading *work) {
     vg_liveness_settings *settings = &work->settings;
     if (options->sensor && !g_utf8_validate(options->sensor, -1, NULL))
-        return vg_fail(VG_INVALID_ARGUMENT, "the sensor's name is not valid UTF-8");
+        return vg_fail(VG_INVALID_ARGUMENT, "the sensor's name is not valid UTF-8: type it again");
     VG_TRY(vg_capture_modality(options->modality, &work->recordings, &settings->modality));
     VG_TRY(vg_liveness_preset(options->preset ? options->preset : "default", settings));
     if (options->network) {
@@ -140,7 +140,8 @@ static vg_status plan_simulation(const char *folder, const vg_liveness_options *
     if (recorded && !options->simulate)
         return vg_ok();
     if (work->settings.modality == VG_MODALITY_FINGERPRINT)
-        return recorded ? vg_fail(VG_INVALID_ARGUMENT, "--simulate is for palms")
+        return recorded ? vg_fail(VG_INVALID_ARGUMENT,
+                                  "--simulate is for palms: leave it out, and record fake fingers")
                         : vg_no_fake_fingers(folder);
     work->attacks_each = MIN(SIMULATED_ATTACKS / work->recordings.live + 1, MOST_ATTACKS_EACH);
     work->slots += work->attacks_each + (work->attacks_each + 1) / 2;
@@ -177,7 +178,7 @@ static json_t *describe_recordings(const loading *work, const char *sensor) {
 vg_status vg_liveness_train_folder(const char *folder, const vg_liveness_options *options,
                                    const vg_progress *progress, GBytes **model_file) {
     g_auto(loading) work = {0};
-    VG_TRY(vg_recordings_list(folder, options->attacks, &work.recordings));
+    VG_TRY(vg_recordings_list(folder, options->pattern, options->attacks, &work.recordings));
     VG_TRY(choose_settings(options, &work));
     VG_TRY(plan_simulation(folder, options, &work));
     size_t files = work.recordings.files->len, count = 0;

@@ -16,6 +16,7 @@ typedef struct {
     gboolean simulate;    /* add simulated attacks to the recorded ones; palms without any always get them */
     gboolean any_size;    /* the frames may differ in size, and the model takes any */
     uint64_t seed;
+    const char *pattern; /* picks the palm out of the names in a flat folder of live images */
 } vg_liveness_options;
 
 /* The caller unrefs *model_file. */

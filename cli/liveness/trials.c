@@ -42,7 +42,8 @@ static vg_status check_judged(const vg_trials *trials) {
     for (size_t i = 0; i < trials->count; i++)
         judged[!trials->all[i].kind] += trials->all[i].judged;
     if (!judged[true] || !judged[false])
-        return vg_fail(VG_INVALID_ARGUMENT, "the model is for a %s, and no %s image shows one",
+        return vg_fail(VG_INVALID_ARGUMENT,
+                       "the model is for a %s, and no %s image shows one: check --model and the folder",
                        vg_modality_name(vg_detector_modality(trials->detector)),
                        judged[true] ? "attack" : "live");
     return vg_ok();
@@ -51,7 +52,7 @@ static vg_status check_judged(const vg_trials *trials) {
 vg_status vg_trials_run(vg_trials *trials, const char *folder, const char *kinds,
                         const vg_progress *progress) {
     const vg_recordings *recordings = &trials->recordings;
-    VG_TRY(vg_recordings_list(folder, kinds, &trials->recordings));
+    VG_TRY(vg_recordings_list(folder, trials->pattern, kinds, &trials->recordings));
     vg_spoof_kinds made = {0};
     if (!recordings->has_attacks && vg_detector_modality(trials->detector) == VG_MODALITY_FINGERPRINT)
         return vg_within("the model is for fingerprints", vg_no_fake_fingers(folder));

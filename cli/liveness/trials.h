@@ -19,6 +19,7 @@ typedef struct {
     const vg_detector *detector;
     bool any_size;
     uint64_t seed;
+    const char *pattern;
     vg_recordings recordings;
     vg_trial *all; /* the live ones first */
     size_t count;

@@ -23,7 +23,8 @@ typedef struct {
     double genuine[PALMS * TO_TEST * TO_TEST], impostor[PALMS * TO_TEST * PALMS * TO_TEST];
 } experiment;
 
-static vg_status load(const vg_palm_set *set, vg_palm_reader reader, experiment *run) {
+static vg_status load(const vg_palm_set *set, vg_palm_reader reader, const vg_progress *progress,
+                      experiment *run) {
     for (uint32_t palm = 0; palm < set->names->len && run->palms < PALMS; palm++) {
         const char *paths[EACH];
         int found = 0;
@@ -40,11 +41,13 @@ static vg_status load(const vg_palm_set *set, vg_palm_reader reader, experiment 
         for (int i = 0; i < TO_TEST; i++)
             VG_TRY(
                 vg_palm_file_roi(reader, paths[TO_TRAIN + i], &run->test[run->palms * TO_TEST + i], &advice));
-        run->palms++;
+        vg_progress_report(progress, "Reading palms", ++run->palms, MIN(set->names->len, PALMS));
     }
     return run->palms >= 2 ? vg_ok()
                            : vg_fail(VG_INVALID_ARGUMENT,
-                                     "the paper's protocol needs two palms with %d images each", EACH);
+                                     "the paper's protocol needs two palms with %d images each: add images, "
+                                     "or leave out --protocol",
+                                     EACH);
 }
 
 static vg_status train_and_extract(experiment *run, vg_training_options options,
@@ -92,10 +95,11 @@ static void compare_all(experiment *run, vg_paper_result *result) {
 vg_status vg_paper_protocol_run(const vg_palm_set *set, bool ready_cut, vg_training_options options,
                                 const vg_progress *progress, vg_paper_result *result) {
     g_autofree experiment *run = g_new0(experiment, 1);
-    VG_TRY(load(set, (vg_palm_reader){ready_cut, options.preset}, run));
+    VG_TRY(load(set, (vg_palm_reader){ready_cut, options.preset}, progress, run));
     VG_TRY(train_and_extract(run, options, progress));
     compare_all(run, result);
     if (result->impostor == 0)
-        return vg_fail(VG_INVALID_ARGUMENT, "too few of the test images show a palm to compare any two");
+        return vg_fail(VG_INVALID_ARGUMENT, "too few of the test images show a palm to compare any two: if "
+                                            "they are ready-cut ROIs, add --roi");
     return vg_ok();
 }

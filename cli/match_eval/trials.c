@@ -1,8 +1,7 @@
 #include "cli/match_eval/trials.h"
 
 #include "common/base/file.h"
-
-#include <csv.h>
+#include "services/coordinator/sheet/sheet.h"
 
 #include <math.h>
 #include <string.h>
@@ -96,17 +95,18 @@ static char *probe_label(const vg_match_trials *trials, size_t probe) {
 static void write_rows(const vg_match_trials *trials, size_t probe, FILE *file) {
     g_autofree char *label = probe_label(trials, probe);
     double threshold = vg_verify_threshold(trials->targets.false_match_rate);
+    g_autoptr(GString) rows = g_string_new(NULL);
     for (size_t palm = 0; palm < trials->roster.palm_count; palm++) {
-        const char *name = trials->set.names->pdata[palm];
         double score = trials->scores[probe * trials->roster.palm_count + palm];
-        csv_fwrite(file, label, strlen(label));
-        fputc(',', file);
-        csv_fwrite(file, name, strlen(name));
+        vg_sheet_append_cell(rows, label);
+        g_string_append_c(rows, ',');
+        vg_sheet_append_cell(rows, trials->set.names->pdata[palm]);
         if (isfinite(score))
-            fprintf(file, ",%.8g,%d\n", score, score >= threshold);
+            g_string_append_printf(rows, ",%.8g,%d\n", score, score >= threshold);
         else
-            fputs(",,0\n", file);
+            g_string_append(rows, ",,0\n");
     }
+    fputs(rows->str, file);
 }
 
 vg_status vg_match_trials_write_csv(const vg_match_trials *trials, const char *path) {

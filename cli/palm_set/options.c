@@ -9,7 +9,7 @@ GOptionEntry vg_option_pattern(char **pattern) {
     return (GOptionEntry){
         "pattern", 0,
         0,         G_OPTION_ARG_STRING,
-        pattern,   "SET is one flat folder, and this picks the palm out of a name: '^(\\d+_[lr])'",
+        pattern,   "The images lie in one flat folder, and this picks the palm out of a name: '^(\\d+_[lr])'",
         "REGEX"};
 }
 

@@ -101,7 +101,10 @@ vg_status vg_palm_set_list(const char *folder, const char *pattern, vg_palm_set 
     if (set->images->len > 0)
         return vg_ok();
     if (pattern)
-        return vg_fail(VG_INVALID_ARGUMENT, "%s: no image's name matches the pattern %s", folder, pattern);
+        return vg_fail(
+            VG_INVALID_ARGUMENT,
+            "%s: no image's name matches the pattern %s; for 001_l_940_01.jpg it is '^(\\d+_[lr])'", folder,
+            pattern);
     return vg_fail(
         VG_INVALID_ARGUMENT,
         "%s holds no palms: expected enrol/PALM/ and probe/PALM/, a folder for each palm, or images "

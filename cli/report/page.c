@@ -129,5 +129,6 @@ void vg_page_drawing(vg_page *page, const char *svg, const char *caption) {
 
 vg_status vg_page_write(vg_page *page, const char *path) {
     enter(page, NOTHING);
-    return vg_file_write(path, vg_span_of_text(page->html->str), 0666);
+    /* A report shows people's hands. */
+    return vg_file_write(path, vg_span_of_text(page->html->str), 0600);
 }

@@ -11,6 +11,7 @@ typedef struct {
     FILE *file;
     const char *path;
     uint64_t size;
+    vg_waiting *waiting;
 } sink;
 
 static vg_status write_piece(void *context, const void *response) {
@@ -19,6 +20,8 @@ static vg_status write_piece(void *context, const void *response) {
     size_t count;
     const ProtobufCBinaryData *piece = vg_field_values(message, message->descriptor->fields, &count);
     into->size += piece->len;
+    if (into->waiting)
+        vg_waiting_show_bytes(into->waiting, into->size);
     return piece->len && fwrite(piece->data, piece->len, 1, into->file) != 1
                ? vg_file_failure("write", into->path)
                : vg_ok();
@@ -45,6 +48,9 @@ vg_status vg_client_download(vg_client *client, const ProtobufCServiceDescriptor
     int descriptor = partial ? g_mkstemp(partial) : -1;
     if (partial && (descriptor < 0 || !(into.file = fdopen(descriptor, "w"))))
         return vg_file_failure("write", path);
+    /* On a terminal that also shows the contents, the two would be mixed. */
+    g_autoptr(vg_waiting) waiting = into.waiting =
+        partial || !isatty(STDOUT_FILENO) ? vg_waiting_start("Writing") : NULL;
     vg_status status = vg_client_stream(client, service, request, write_piece, &into);
     *size = into.size;
     if (!partial)

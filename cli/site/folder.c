@@ -26,7 +26,7 @@ const char *vg_folder_path(const vg_config *config, const char *name) {
 vg_status vg_setting_check(const char *value) {
     return strpbrk(value, "\r\n") || strstr(value, " ;")
                ? vg_fail(VG_INVALID_ARGUMENT,
-                         "a setting cannot hold a line break, or a semicolon after a space")
+                         "a setting cannot hold a line break, or a semicolon after a space: take it out")
                : vg_ok();
 }
 
@@ -178,7 +178,8 @@ vg_status vg_folder_set_store(const vg_config *config, const char *store) {
     g_autoptr(GMatchInfo) match = NULL;
     int end = 0;
     if (!g_regex_match(section, without, 0, &match) || !g_match_info_fetch_pos(match, 0, NULL, &end))
-        return vg_fail(VG_FAILED_PRECONDITION, "%s has no [coordinator] section", config->path);
+        return vg_fail(VG_FAILED_PRECONDITION,
+                       "%s has no [coordinator] section: give --site the site's own folder", config->path);
     g_autofree char *text = g_strdup_printf("%.*sstore = %s\n%s", end, without, store, without + end);
     return vg_file_write(config->path, vg_span_of_text(text), 0600);
 }

@@ -161,7 +161,8 @@ static int on_key(void *context, const char *section, const char *key, const cha
     if (g_hash_table_add(state->seen, g_strconcat(small_section, "]", small_key, NULL)))
         state->failure = take_key(state->config, small_section, small_key, value);
     else
-        state->failure = vg_fail(VG_INVALID_ARGUMENT, "[%s] has %s twice", small_section, small_key);
+        state->failure =
+            vg_fail(VG_INVALID_ARGUMENT, "[%s] has %s twice: keep one", small_section, small_key);
     return state->failure.code == VG_OK;
 }
 

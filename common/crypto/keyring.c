@@ -64,12 +64,17 @@ static vg_status reload(vg_keyring *ring) {
     sodium_memzero((void *)g_bytes_get_data(file, NULL), g_bytes_get_size(file));
     char *line = strtok_r(text, "\r\n", &rest);
     if (!line || !g_str_has_suffix(line, HEADER))
-        return vg_fail(VG_INVALID_ARGUMENT, "%s is not a key file: it does not start with \"%s\"", ring->path,
-                       HEADER);
+        return vg_fail(VG_INVALID_ARGUMENT,
+                       "%s is not a key file: it does not start with \"%s\"; use one from the site's keys "
+                       "folder, or from `veingate key export`",
+                       ring->path, HEADER);
     g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(wipe_entry);
     for (int number = 1; (line = strtok_r(NULL, "\r\n", &rest)); number++)
         if (!add_line(entries, line))
-            return vg_fail(VG_INVALID_ARGUMENT, "%s is damaged at key %d", ring->path, number);
+            return vg_fail(
+                VG_INVALID_ARGUMENT,
+                "%s is damaged at key %d: copy it again, from the site or from `veingate key export`",
+                ring->path, number);
     g_ptr_array_unref(ring->entries);
     ring->entries = g_steal_pointer(&entries);
     return vg_ok();
@@ -126,7 +131,9 @@ vg_status vg_keyring_newest(vg_keyring *ring, vg_key_kind kind, int64_t *id) {
     VG_TRY(reload(ring));
     const entry *found = find(ring, kind, 0);
     if (!found)
-        return vg_fail(VG_FAILED_PRECONDITION, "%s has no %s key", ring->path, KINDS[kind]);
+        return vg_fail(VG_FAILED_PRECONDITION,
+                       "%s has no %s key: use the coordinator's key file, or one from `veingate key export`",
+                       ring->path, KINDS[kind]);
     *id = found->id;
     return vg_ok();
 }

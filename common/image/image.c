@@ -21,7 +21,7 @@ void vg_image_clear(vg_image *image) {
 
 vg_status vg_image_check_size(int64_t width, int64_t height) {
     if (width <= 0 || height <= 0)
-        return vg_fail(VG_INVALID_ARGUMENT, "the image is empty: it has no width or no height");
+        return vg_fail(VG_INVALID_ARGUMENT, "the image is empty: it has no width or no height; set both");
     if (width > VG_IMAGE_MAX_SIDE || height > VG_IMAGE_MAX_SIDE || width * height > VG_IMAGE_MAX_PIXELS)
         return vg_fail(VG_INVALID_ARGUMENT,
                        "the image is too large: %" PRId64 "x%" PRId64
@@ -35,12 +35,16 @@ vg_status vg_view_of_raw(const uint8_t *data, size_t size, uint32_t width, uint3
     VG_TRY(vg_image_check_size(width, height));
     stride = stride ? stride : width;
     if (stride < width)
-        return vg_fail(VG_INVALID_ARGUMENT, "the stride, %u, is less than the width, %u", stride, width);
+        return vg_fail(
+            VG_INVALID_ARGUMENT,
+            "the stride, %u, is less than the width, %u: give the bytes from one row to the next, or 0",
+            stride, width);
     size_t needed = (size_t)stride * (height - 1) + width;
     if (size < needed)
         return vg_fail(VG_INVALID_ARGUMENT,
-                       "the raw image is truncated: %ux%u pixels need %zu bytes, not %zu", width, height,
-                       needed, size);
+                       "the raw image is truncated: %ux%u pixels need %zu bytes, not %zu; check the width, "
+                       "height and stride",
+                       width, height, needed, size);
     if (size > (size_t)stride * height)
         return vg_fail(VG_INVALID_ARGUMENT,
                        "the raw image has %zu bytes, more than %u rows of %u: send one byte "

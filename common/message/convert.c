@@ -22,7 +22,8 @@ PbRawImage *vg_raw_image_new(vg_arena *arena, vg_image image) {
 
 vg_status vg_raw_image_view(const PbRawImage *raw, vg_view *view) {
     if (!raw)
-        return vg_fail(VG_INVALID_ARGUMENT, "the image is empty: it has no pixels");
+        return vg_fail(VG_INVALID_ARGUMENT,
+                       "the image is empty: it has no pixels; set the frame's file or raw");
     return vg_view_of_raw(raw->pixels.data, raw->pixels.len, raw->width, raw->height, raw->stride, view);
 }
 

@@ -145,7 +145,9 @@ vg_status vg_message_unpack(vg_arena *arena, const ProtobufCMessageDescriptor *t
                        "the message has too many parts, and the limit is %d: send it as several",
                        VG_MESSAGE_MAX_PARTS);
     if (!unpacked)
-        return vg_fail(VG_INVALID_ARGUMENT, "the message is not a valid %s", type->name);
+        return vg_fail(VG_INVALID_ARGUMENT,
+                       "the message is not a valid %s: generate the client from this version's protos",
+                       type->name);
     memcpy(message, &unpacked, sizeof unpacked);
     return check_message(unpacked);
 }

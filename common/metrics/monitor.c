@@ -58,7 +58,8 @@ vg_status vg_monitor_start(const char *service, const char *address, void (*refr
     int failure = getaddrinfo(host, vg_arena_printf(arena, "%d", port),
                               &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);
     if (failure)
-        return vg_fail(VG_INVALID_ARGUMENT, "monitor: cannot resolve %s: %s", host, gai_strerror(failure));
+        return vg_fail(VG_INVALID_ARGUMENT, "monitor: cannot resolve %s: %s; check the setting", host,
+                       gai_strerror(failure));
     vg_arena_keep(arena, found, (GDestroyNotify)freeaddrinfo);
 
     vg_metrics_start(service);

@@ -63,7 +63,8 @@ GBytes *vg_model_pack(const char *kind, int version, json_t *about, const vg_mod
 
 static vg_status check_container(const uint8_t *file, size_t size, header *head) {
     if (size < sizeof *head + VG_MODEL_HASH_BYTES || memcmp(file, MAGIC, sizeof MAGIC) != 0)
-        return vg_fail(VG_INVALID_ARGUMENT, "this is not a Veingate model file");
+        return vg_fail(VG_INVALID_ARGUMENT,
+                       "this is not a Veingate model file: give one that `veingate train` wrote");
     memcpy(head, file, sizeof *head);
     uint8_t hash[VG_MODEL_HASH_BYTES];
     size_t body = size - sizeof hash;
@@ -75,7 +76,8 @@ static vg_status check_container(const uint8_t *file, size_t size, header *head)
         return vg_fail(VG_INVALID_ARGUMENT,
                        "the model file has format version %u; upgrade Veingate to read it", head->version);
     if (head->json_size > MAX_JSON_BYTES || aligned(sizeof *head + head->json_size) > body)
-        return vg_fail(VG_INVALID_ARGUMENT, "the model is damaged: its description does not fit the file");
+        return vg_fail(VG_INVALID_ARGUMENT,
+                       "the model is damaged: its description does not fit the file; copy or train it again");
     return vg_ok();
 }
 
@@ -95,9 +97,11 @@ vg_status vg_model_open(GBytes *bytes, const char *kind, vg_model **model) {
     const char *found;
     if (!opened->json || json_unpack(opened->json, "{ss si so so}", "kind", &found, "version",
                                      &opened->version, "about", &opened->about, "arrays", &opened->places))
-        return vg_fail(VG_INVALID_ARGUMENT, "the model is damaged: its description is unreadable");
+        return vg_fail(VG_INVALID_ARGUMENT,
+                       "the model is damaged: its description is unreadable; copy or train it again");
     if (strcmp(found, kind) != 0)
-        return vg_fail(VG_INVALID_ARGUMENT, "this is a %s model, and a %s model is needed here", found, kind);
+        return vg_fail(VG_INVALID_ARGUMENT,
+                       "this is a %s model, and a %s model is needed here: give the other file", found, kind);
     *model = g_steal_pointer(&opened);
     return vg_ok();
 }
@@ -148,8 +152,10 @@ vg_status vg_model_get(const vg_model *model, const char *name, size_t size, con
     json_t *place = json_object_get(model->places, name);
     if (!place || json_unpack(place, "[II]", &offset, &stored) || offset < 0 || offset % ALIGNMENT ||
         offset > room || stored < 0 || stored > room - offset || (size_t)stored != size)
-        return vg_fail(VG_INVALID_ARGUMENT,
-                       "the model is damaged: its array \"%s\" is missing or of the wrong size", name);
+        return vg_fail(
+            VG_INVALID_ARGUMENT,
+            "the model is damaged: its array \"%s\" is missing or of the wrong size; copy or train it again",
+            name);
     *data = model->arrays + offset;
     return vg_ok();
 }

@@ -74,7 +74,8 @@ static vg_status key_of_request(const char *pem, EVP_PKEY **key) {
     g_autoptr(X509_REQ) request = PEM_read_bio_X509_REQ(source, NULL, NULL, "");
     *key = request ? X509_REQ_get_pubkey(request) : NULL;
     if (!*key || X509_REQ_verify(request, *key) != 1)
-        return vg_fail(VG_INVALID_ARGUMENT, "request_pem is not a signed PKCS #10 request in PEM");
+        return vg_fail(VG_INVALID_ARGUMENT, "request_pem is not a signed PKCS #10 request in PEM: make one "
+                                            "with `openssl req -new`, or leave it out");
     if (EVP_PKEY_get_security_bits(*key) < FEWEST_KEY_BITS)
         return vg_fail(VG_INVALID_ARGUMENT,
                        "the key in request_pem is too weak: use P-256, or RSA of 2048 bits");

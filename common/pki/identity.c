@@ -32,7 +32,8 @@ static void read_uri(const ASN1_IA5STRING *text, vg_identity *identity) {
 vg_status vg_identity_read(const char *pem, vg_identity *identity) {
     g_autoptr(X509) certificate = vg_pem_certificate(pem);
     if (!certificate)
-        return vg_fail(VG_UNAUTHENTICATED, "there is no certificate");
+        return vg_fail(VG_UNAUTHENTICATED,
+                       "there is no certificate: get one from `veingate certificate issue`");
     *identity = (vg_identity){.issued_us = microseconds(X509_get0_notBefore(certificate)),
                               .expires_us = microseconds(X509_get0_notAfter(certificate))};
     g_autoptr(GENERAL_NAMES) names = X509_get_ext_d2i(certificate, NID_subject_alt_name, NULL, NULL);
@@ -53,7 +54,9 @@ vg_status vg_identity_check_file(const char *path, vg_identity *identity) {
     g_autoptr(X509) certificate = vg_pem_certificate(pem);
     g_autoptr(EVP_PKEY) key = vg_pem_key(pem);
     if (!key || !X509_check_private_key(certificate, key))
-        return vg_fail(VG_UNAUTHENTICATED, "%s does not hold the private key of its certificate", path);
+        return vg_fail(
+            VG_UNAUTHENTICATED,
+            "%s does not hold the private key of its certificate: put both in it, or issue another", path);
     if (identity->expires_us <= g_get_real_time())
         return vg_fail(VG_UNAUTHENTICATED,
                        "the certificate in %s has expired: an administrator can issue another, "

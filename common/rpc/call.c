@@ -164,14 +164,18 @@ static vg_status identify_caller(vg_call *call) {
 static vg_status authorise(vg_call *call) {
     char *path = vg_arena_keep(call->arena, grpc_slice_to_c_string(call->details.method), gpr_free);
     if (!(call->method = g_hash_table_lookup(call->server->methods, path)))
-        return vg_fail(VG_UNIMPLEMENTED, "this service has no method %s", path);
+        return vg_fail(
+            VG_UNIMPLEMENTED,
+            "this service has no method %s: check the address and the name; reflection lists those it has",
+            path);
     VG_TRY(identify_caller(call));
     const vg_identity *caller = &call->caller;
     bool idle_service =
         caller->role == VG_ROLE_SERVICE && strcmp(caller->name, vg_service_names[VG_COORDINATOR]) != 0;
     if (idle_service || !(call->method->route.callers & 1u << caller->role))
-        return vg_fail(VG_PERMISSION_DENIED, "the role \"%s\" may not call %s", vg_role_name(caller->role),
-                       path);
+        return vg_fail(VG_PERMISSION_DENIED,
+                       "the role \"%s\" may not call %s: use a certificate of a role that may",
+                       vg_role_name(caller->role), path);
     return vg_call_check(call);
 }
 
@@ -192,7 +196,9 @@ static vg_status admit(vg_call *call) {
     VG_HOLD(&server->lock);
     bool stream = call->method->route.shape == VG_STREAMING;
     if (stream && server->streams >= MOST_STREAMS)
-        return vg_fail(VG_RESOURCE_EXHAUSTED, "the service has its limit of %d streams open", MOST_STREAMS);
+        return vg_fail(VG_RESOURCE_EXHAUSTED,
+                       "the service has its limit of %d streams open: close some, or use another coordinator",
+                       MOST_STREAMS);
     if (!stream &&
         (server->admitted >= server->most_admitted || would_be_late(server, call->details.deadline)))
         return vg_fail(VG_RESOURCE_EXHAUSTED, "the service's queue is full: try again shortly");
@@ -270,12 +276,13 @@ const vg_identity *vg_call_caller(const vg_call *call) {
 
 vg_status vg_call_check(const vg_call *call) {
     if (gpr_time_cmp(gpr_now(call->details.deadline.clock_type), call->details.deadline) >= 0)
-        return vg_fail(VG_DEADLINE_EXCEEDED, "the call's deadline has passed");
+        return vg_fail(VG_DEADLINE_EXCEEDED, "the call's deadline has passed: call again, with a longer one");
     if (call->cancelled)
         return vg_fail(VG_CANCELLED, "the caller has gone");
     /* TLS looks at the date only when a connection opens. */
     if (call->caller.expires_us <= g_get_real_time())
-        return vg_fail(VG_UNAUTHENTICATED, "the certificate has expired");
+        return vg_fail(VG_UNAUTHENTICATED,
+                       "the certificate has expired: have an administrator issue another");
     if (call->server->draining && call->method->route.shape == VG_STREAMING)
         return vg_fail(VG_UNAVAILABLE, "the service is stopping: call again");
     return vg_ok();

@@ -153,7 +153,8 @@ static vg_status take_credentials(vg_channel *channel, const vg_channel_options 
 
 vg_status vg_channel_open(vg_channel_options options, vg_channel **opened) {
     if (!options.address)
-        return vg_fail(VG_INVALID_ARGUMENT, "the configuration has no address for the %s service",
+        return vg_fail(VG_INVALID_ARGUMENT,
+                       "the configuration has no address for the %s service: set its `address` or `listen`",
                        options.service);
     vg_transport_start();
     g_autoptr(vg_channel) channel = g_new(vg_channel, 1);

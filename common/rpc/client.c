@@ -165,7 +165,8 @@ static void begin(batch *all, pursuit *one, vg_exchange *exchange) {
     if (!try_replica(all, one, NULL, true))
         settle(all, one,
                vg_fail(VG_UNAVAILABLE,
-                       "cannot reach the %s service at %s: it is not in DNS, or has stopped reading",
+                       "cannot reach the %s service at %s: it is not in DNS, or has stopped reading; check "
+                       "that it runs, and its `address`",
                        exchange->channel->service, exchange->channel->address));
 }
 
@@ -204,7 +205,7 @@ vg_status vg_channel_check_health(vg_channel *channel, int timeout_ms) {
     const Grpc__Health__V1__HealthCheckResponse *health;
     VG_TRY(vg_exchange_one(arena, NULL, health_check(channel, timeout_ms), &health));
     if (health->status != GRPC__HEALTH__V1__HEALTH_CHECK_RESPONSE__SERVING_STATUS__SERVING)
-        return vg_fail(VG_UNAVAILABLE, "the %s service is stopping", channel->service);
+        return vg_fail(VG_UNAVAILABLE, "the %s service is stopping: try again shortly", channel->service);
     return vg_ok();
 }
 

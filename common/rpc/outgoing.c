@@ -51,8 +51,8 @@ vg_outgoing *vg_outgoing_begin(const vg_exchange *exchange, vg_replica *replica,
 }
 
 vg_status vg_exchange_silence(const vg_exchange *exchange) {
-    return vg_fail(VG_UNAVAILABLE, "the %s service did not answer within %d ms", exchange->channel->service,
-                   exchange->timeout_ms);
+    return vg_fail(VG_UNAVAILABLE, "the %s service did not answer within %d ms: try again, and see its log",
+                   exchange->channel->service, exchange->timeout_ms);
 }
 
 vg_status vg_outgoing_status(const vg_outgoing *call, const vg_exchange *exchange) {
@@ -69,7 +69,8 @@ vg_status vg_outgoing_status(const vg_outgoing *call, const vg_exchange *exchang
                        channel->service, channel->address, details);
     /* Our caller has not gone, so it was the peer that gave up: it is stopping. */
     if (call->code == GRPC_STATUS_CANCELLED)
-        return vg_fail(VG_UNAVAILABLE, "the %s service stopped during the call", channel->service);
+        return vg_fail(VG_UNAVAILABLE, "the %s service stopped during the call: try again, and see its log",
+                       channel->service);
     return vg_fail((vg_code)call->code, "%s", details);
 }
 

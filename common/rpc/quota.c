@@ -25,10 +25,11 @@ vg_status vg_quota_take(GHashTable *quotas, const vg_identity *caller, vg_quota 
         g_hash_table_insert(quotas, g_steal_pointer(&holder), quota = g_new0(vg_quota, 1));
     gint64 now = g_get_monotonic_time();
     if (quota->under_way >= MOST_AT_ONCE)
-        return vg_fail(VG_RESOURCE_EXHAUSTED, "this client has its limit of %d calls and streams under way",
+        return vg_fail(VG_RESOURCE_EXHAUSTED,
+                       "this client has its limit of %d calls and streams under way: wait for one to end",
                        MOST_AT_ONCE);
     if (quota->paid_until > now + G_USEC_PER_SEC)
-        return vg_fail(VG_RESOURCE_EXHAUSTED, "this client is past its limit of %d calls a second",
+        return vg_fail(VG_RESOURCE_EXHAUSTED, "this client is past its limit of %d calls a second: slow down",
                        CALLS_A_SECOND);
     quota->paid_until = MAX(quota->paid_until, now) + G_USEC_PER_SEC / CALLS_A_SECOND;
     quota->under_way++;

@@ -72,7 +72,8 @@ static vg_status ask_dns(const char *server, const char *host, lookup *query) {
     while (!query->done)
         poll_once(dns);
     if (!query->targets->len)
-        return vg_fail(VG_UNAVAILABLE, "DNS has no address for %s: %s", host,
+        return vg_fail(VG_UNAVAILABLE,
+                       "DNS has no address for %s: %s; check the `address`, and that the service runs", host,
                        ares_strerror(query->result ? query->result : ARES_ENODATA));
     return vg_ok();
 }

@@ -117,7 +117,8 @@ vg_status vg_server_start(const vg_config *config, vg_service_id id, const vg_se
                           vg_server **started) {
     const vg_service_config *settings = &config->services[id];
     if (!settings->listen)
-        return vg_fail(VG_INVALID_ARGUMENT, "%s has no `listen` in [%s]", config->path, vg_service_names[id]);
+        return vg_fail(VG_INVALID_ARGUMENT, "%s has no `listen` in [%s]: add one, as HOST:PORT", config->path,
+                       vg_service_names[id]);
     int threads = settings->threads ? settings->threads : service->threads;
     threads = threads ? threads : (int)CLAMP(vg_processor_count(), 2, 128);
     vg_transport_start();

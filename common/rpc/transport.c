@@ -44,7 +44,8 @@ vg_status vg_transport_tls(const char *identity, const char *authorities,
     g_autoptr(GBytes) trusted = NULL;
     VG_TRY(vg_file_read(authorities, 1 << 20, &trusted));
     if (!strstr(g_bytes_get_data(trusted, NULL), "BEGIN CERTIFICATE"))
-        return vg_fail(VG_UNAUTHENTICATED, "%s holds no certificate", authorities);
+        return vg_fail(VG_UNAUTHENTICATED, "%s holds no certificate: copy the site's tls/ca.pem there",
+                       authorities);
     grpc_tls_certificate_provider *files =
         grpc_tls_certificate_provider_file_watcher_create(identity, identity, authorities, REFRESH_SECONDS);
     *options = grpc_tls_credentials_options_create();
@@ -91,7 +92,7 @@ vg_status vg_transport_unpack(vg_arena *arena, const ProtobufCMessageDescriptor 
                               grpc_byte_buffer **buffer, void *message) {
     grpc_byte_buffer_reader reader;
     if (!*buffer || !grpc_byte_buffer_reader_init(&reader, *buffer))
-        return vg_fail(VG_INVALID_ARGUMENT, "no %s was sent", type->name);
+        return vg_fail(VG_INVALID_ARGUMENT, "no %s was sent: send one message", type->name);
     grpc_slice packed = grpc_byte_buffer_reader_readall(&reader);
     grpc_byte_buffer_reader_destroy(&reader);
     bool compressed = (*buffer)->data.raw.compression != GRPC_COMPRESS_NONE;

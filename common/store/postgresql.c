@@ -34,7 +34,7 @@ static vg_status script(vg_connection *connection, const char *text) {
     VG_TRY(check(connection, result));
     /* PostgreSQL answers the COMMIT of a failed transaction with success, and this tag. */
     if (!strcmp(text, "COMMIT") && !strcmp(PQcmdStatus(result), "ROLLBACK"))
-        return vg_fail(VG_UNAVAILABLE, "the store rolled the transaction back");
+        return vg_fail(VG_UNAVAILABLE, "the store rolled the transaction back: try again");
     return vg_ok();
 }
 

@@ -26,7 +26,7 @@ const vg_driver *vg_store_driver(const vg_store *store) {
 
 vg_status vg_store_failure(const char *cause) {
     vg_record(VG_METRIC_STORE_FAILURES, 1);
-    return vg_fail(VG_UNAVAILABLE, "the store failed: %s", cause);
+    return vg_fail(VG_UNAVAILABLE, "the store failed: %s; `veingate doctor` checks it", cause);
 }
 
 static vg_status await_turn(vg_store *store, vg_access access, vg_connection **idle) {
@@ -38,14 +38,16 @@ static vg_status await_turn(vg_store *store, vg_access access, vg_connection **i
         while (g_queue_peek_head(&store->writers) != &turn)
             if (!vg_wait_until(&turn, &store->lock, until) && g_queue_peek_head(&store->writers) != &turn) {
                 g_queue_remove(&store->writers, &turn);
-                return vg_fail(VG_UNAVAILABLE, "the store is busy: no turn to write came within %d ms",
+                return vg_fail(VG_UNAVAILABLE,
+                               "the store is busy: no turn to write came within %d ms; try again shortly",
                                VG_LOCK_WAIT_MS);
             }
         store->writers.head->data = NULL;
     } else {
         while (store->in_use >= MOST_CONNECTIONS)
             if (!vg_wait_until(&store->released, &store->lock, until))
-                return vg_fail(VG_UNAVAILABLE, "the store is busy: all %d connections are in use",
+                return vg_fail(VG_UNAVAILABLE,
+                               "the store is busy: all %d connections are in use; try again shortly",
                                MOST_CONNECTIONS);
         store->in_use++;
     }

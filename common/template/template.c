@@ -59,7 +59,7 @@ static vg_status read_header(GBytes *template_bytes, header *head) {
     size_t size;
     const uint8_t *bytes = g_bytes_get_data(template_bytes, &size);
     if (size < sizeof *head || memcmp(bytes, MAGIC, sizeof MAGIC) != 0)
-        return vg_fail(VG_INVALID_ARGUMENT, "this is not a Veingate template");
+        return vg_fail(VG_INVALID_ARGUMENT, "this is not a Veingate template: extract it again");
     memcpy(head, bytes, sizeof *head);
     if (head->version != VERSION)
         return vg_fail(VG_INVALID_ARGUMENT, "the template has format version %u; upgrade Veingate to read it",

@@ -60,11 +60,12 @@ static vg_status check_manifest(const char *folder) {
     json_int_t version = 0;
     if (json_unpack(manifest, "{ss sI}", "format", &format, "version", &version) != 0 ||
         strcmp(format, FORMAT) != 0)
-        return vg_fail(VG_INVALID_ARGUMENT, "%s does not describe a recording", path);
+        return vg_fail(VG_INVALID_ARGUMENT, "%s does not describe a recording: choose another folder", path);
     if (version != VERSION)
-        return vg_fail(VG_FAILED_PRECONDITION,
-                       "%s is a recording of version %lld, and this Veingate reads version %d", folder,
-                       version, VERSION);
+        return vg_fail(
+            VG_FAILED_PRECONDITION,
+            "%s is a recording of version %lld, and this Veingate reads version %d: upgrade Veingate", folder,
+            version, VERSION);
     return vg_ok();
 }
 
@@ -125,7 +126,8 @@ static vg_status next_path(const char *palm_folder, char **path) {
             return vg_ok();
         g_clear_pointer(path, g_free);
     }
-    return vg_fail(VG_RESOURCE_EXHAUSTED, "%s has its limit of %d captures", palm_folder, MOST_CAPTURES);
+    return vg_fail(VG_RESOURCE_EXHAUSTED, "%s has its limit of %d captures: record into another folder",
+                   palm_folder, MOST_CAPTURES);
 }
 
 vg_status vg_recording_add(const char *folder, const vg_capture_label *label, const vg_capture *capture,

@@ -148,7 +148,9 @@ vg_status vg_fitting_new(vg_match_preset preset, const vg_example *examples, siz
     for (int symmetry = 0; symmetry < symmetries; symmetry++)
         add_rows(made, examples, count, symmetry, codes);
     if (made->count < 2)
-        return vg_fail(VG_INVALID_ARGUMENT, "too few of the training images show a vein pattern");
+        return vg_fail(
+            VG_INVALID_ARGUMENT,
+            "too few of the training images show a vein pattern: check them with `veingate inspect`");
 
     if (preset == VG_MATCH_DEFAULT) {
         VG_TRY(find_whitener(made, codes));

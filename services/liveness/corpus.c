@@ -30,7 +30,8 @@ static vg_status check_classes(const vg_corpus *corpus) {
         const char *name = live ? "live" : "attack";
         if (!folds)
             return vg_fail(VG_INVALID_ARGUMENT,
-                           "no %s image has enough foreground to learn from, and training needs both classes",
+                           "no %s image has enough foreground to learn from, and training needs both "
+                           "classes: check the images, and --modality",
                            name);
         if (!(folds & (folds - 1)))
             return vg_fail(VG_INVALID_ARGUMENT,

@@ -249,7 +249,8 @@ static vg_status read_page(vg_gallery *gallery, bool *at_end) {
     const vg_value *site;
     VG_TRY(vg_query_row(&tx, VG_SQL("SELECT epoch, revision FROM site"), &site));
     if (!site)
-        return vg_fail(VG_UNAVAILABLE, "the matcher's store holds no site");
+        return vg_fail(VG_UNAVAILABLE,
+                       "the matcher's store holds no site: give it the coordinator's `store`");
     int64_t epoch = site[0].number, revision = site[1].number, page_end;
     if (epoch != gallery->epoch || revision < gallery->counter)
         start_again(gallery, epoch);
@@ -294,7 +295,9 @@ static vg_status lock_at(vg_gallery *gallery, const PbRevision *needed, pthread_
         return vg_ok();
     VG_TRY(catch_up(gallery));
     if (!(*lock = lock_if_at(gallery, needed)))
-        return vg_fail(VG_UNAVAILABLE, "the matcher's store is behind the coordinator's, or is another one");
+        return vg_fail(
+            VG_UNAVAILABLE,
+            "the matcher's store is behind the coordinator's, or is another one: check its `store`");
     return vg_ok();
 }
 

@@ -58,7 +58,7 @@ static vg_status fetch_own(const vg_matching *with, const PbRevision *revision, 
             return vg_fail(VG_DATA_LOSS, "a stored template is damaged, or was moved from another row: "
                                          "delete the palm and enrol again");
         if (!(*fetched)[i].count)
-            return vg_fail(VG_ABORTED, "the palm changed during the comparison");
+            return vg_fail(VG_ABORTED, "the palm changed during the comparison: try again");
     }
     return vg_ok();
 }

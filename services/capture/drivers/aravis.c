@@ -55,8 +55,8 @@ static vg_status set_format(genicam *device) {
                 device->format = format;
                 return vg_ok();
             }
-    return vg_fail(VG_FAILED_PRECONDITION, "%s has no format %s", device->wanted.camera,
-                   wanted ? wanted->name : "Mono8, Mono10, Mono12 or Mono16");
+    return vg_fail(VG_FAILED_PRECONDITION, "%s has no format %s; choose another, or leave the setting out",
+                   device->wanted.camera, wanted ? wanted->name : "Mono8, Mono10, Mono12 or Mono16");
 }
 
 /* A size smaller than the sensor is cut from its middle, at an offset that any camera's step divides. */

@@ -19,7 +19,7 @@ vg_status vg_stream_settings_read(GHashTable *settings, const vg_pixel_format *f
 vg_status vg_stream_check_size(const vg_stream_settings *stream, int64_t width, int64_t height) {
     VG_TRY(vg_within(stream->camera, vg_image_check_size(width, height)));
     if (stream->width && (width != stream->width || height != stream->height))
-        return vg_fail(VG_FAILED_PRECONDITION, "%s has no size %dx%d: the nearest is %dx%d", stream->camera,
-                       stream->width, stream->height, (int)width, (int)height);
+        return vg_fail(VG_FAILED_PRECONDITION, "%s has no size %dx%d: the nearest is %dx%d; set that",
+                       stream->camera, stream->width, stream->height, (int)width, (int)height);
     return vg_ok();
 }

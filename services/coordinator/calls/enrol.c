@@ -187,7 +187,7 @@ static vg_status check_and_store(enrolment *job, PbEnrolResponse *out) {
 vg_status vg_enrol(vg_request *request, const PbEnrolRequest *in, PbEnrolResponse *out) {
     enrolment job = {request, in, in->subject};
     if (in->allow_duplicate && !vg_request_is_from(request, VG_ROLE_ADMINISTRATOR))
-        return vg_fail(VG_PERMISSION_DENIED, "only an administrator may allow a duplicate");
+        return vg_fail(VG_PERMISSION_DENIED, "only an administrator may allow a duplicate: ask one");
     VG_TRY(vg_name_check(request->arena, "the subject's name", &job.name));
     size_t count = in->n_presentations ? in->n_presentations
                    : in->sample_count  ? in->sample_count

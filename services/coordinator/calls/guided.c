@@ -86,9 +86,10 @@ static vg_status report_fault(vg_request *request, vg_guide *guide, vg_status *f
  * after an hour, since a client renews its certificate only between calls. */
 static vg_status follow(vg_request *request, const PbGuideIdentifyRequest *in, vg_guide *guide) {
     if (*in->request->request_key)
-        return vg_fail(VG_INVALID_ARGUMENT, "a call that follows a device takes no request_key");
+        return vg_fail(VG_INVALID_ARGUMENT,
+                       "a call that follows a device takes no request_key: leave it out");
     if (strlen(in->session) > LONGEST_SESSION)
-        return vg_fail(VG_INVALID_ARGUMENT, "session is longer than %d bytes", LONGEST_SESSION);
+        return vg_fail(VG_INVALID_ARGUMENT, "session is longer than %d bytes: use a UUID", LONGEST_SESSION);
     if (*in->session)
         guide->holder = vg_arena_printf(request->arena, "%s %s", request->work.caller, in->session);
     guide->turn = in->attempt;

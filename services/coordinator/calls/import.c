@@ -45,14 +45,16 @@ static void read_header(import *job, const vg_sheet_row *header, bool ignore_unk
         for (size_t k = 0; k < i; k++)
             if (job->columns[i] && job->columns[i] == job->columns[k])
                 note_problem(job, header->number,
-                             vg_fail(VG_INVALID_ARGUMENT, "two columns both give %s", job->columns[i]->name));
+                             vg_fail(VG_INVALID_ARGUMENT, "two columns both give %s: delete one",
+                                     job->columns[i]->name));
     }
 }
 
 static vg_status claim_once(GHashTable *claimed, const char *what, const char *text, size_t row) {
     size_t earlier = GPOINTER_TO_SIZE(g_hash_table_lookup(claimed, text));
     if (earlier)
-        return vg_fail(VG_INVALID_ARGUMENT, "the %s \"%.100s\" is in row %zu too", what, text, earlier);
+        return vg_fail(VG_INVALID_ARGUMENT, "the %s \"%.100s\" is in row %zu too: delete one of the rows",
+                       what, text, earlier);
     g_hash_table_insert(claimed, (char *)text, GSIZE_TO_POINTER(row));
     return vg_ok();
 }
@@ -110,7 +112,8 @@ static vg_status free_badges(const import *job, vg_work *work, const PbSubject *
         if (!holder || !strcmp(holder->record->name, row->name))
             continue;
         if (!g_hash_table_contains(job->names, holder->record->name))
-            return vg_fail(VG_INVALID_ARGUMENT, "the badge %s belongs to \"%s\"",
+            return vg_fail(VG_INVALID_ARGUMENT,
+                           "the badge %s belongs to \"%s\": take it from that subject first",
                            vg_badge_text(work->arena, row->badges[i]), holder->record->name);
         PbSubject *without = vg_arena_copy(work->arena, holder->record, sizeof *without);
         without->n_badges = 0;

@@ -27,7 +27,8 @@ static vg_status tag_request(vg_request *request, const ProtobufCMessage *in) {
     if (!*key)
         return vg_ok();
     if (strlen(key) > MOST_KEY_BYTES)
-        return vg_fail(VG_INVALID_ARGUMENT, "request_key is longer than %d bytes", MOST_KEY_BYTES);
+        return vg_fail(VG_INVALID_ARGUMENT, "request_key is longer than %d bytes: use a UUID",
+                       MOST_KEY_BYTES);
     vg_work *work = &request->work;
     request->key_tag = VG_TAG(work, "request key", vg_span_of_text(work->caller), vg_span_of_text(key));
     request->request_tag =
@@ -44,7 +45,8 @@ static vg_status repeat_if_done(vg_request *request) {
     if (!earlier)
         return vg_ok();
     if (!vg_span_equal(earlier[0].bytes, request->request_tag.bytes))
-        return vg_fail(VG_INVALID_ARGUMENT, "this request_key was used for a different request");
+        return vg_fail(VG_INVALID_ARGUMENT,
+                       "this request_key was used for a different request: make a new key for each");
     if (!earlier[1].bytes.size)
         return vg_fail(
             VG_ALREADY_EXISTS,
@@ -138,7 +140,8 @@ vg_status vg_request_door(vg_request *request, const char *name, PbDoor **door) 
         VG_TRY(vg_name_check(request->arena, "the door's name", (char **)&name));
     if (vg_request_is_from(request, VG_ROLE_DOOR)) {
         if (*name && strcmp(name, request->caller->name) != 0)
-            return vg_fail(VG_PERMISSION_DENIED, "a door may ask only about itself");
+            return vg_fail(VG_PERMISSION_DENIED,
+                           "a door may ask only about itself: leave out the door's name");
         name = request->caller->name;
     }
     return *name ? vg_door_require(&request->work, name, door) : vg_ok();

@@ -29,12 +29,16 @@ static vg_status plan_device(vg_request *request, vg_source source, vg_sighting 
         return vg_fail(VG_INVALID_ARGUMENT,
                        "there is no image: give frames, a device, or a door that has a device");
     if (vg_request_is_from(request, VG_ROLE_DOOR) && strcmp(name, own) != 0)
-        return vg_fail(VG_PERMISSION_DENIED, "a door may use only its own device");
+        return vg_fail(VG_PERMISSION_DENIED, "a door may use only its own device: leave it out, or change it "
+                                             "with `veingate door set --device`");
     if (*source.sensor)
-        return vg_fail(VG_INVALID_ARGUMENT,
-                       "a device's sensor profile is in the configuration, and cannot be given");
+        return vg_fail(
+            VG_INVALID_ARGUMENT,
+            "a device's sensor profile is in the configuration, and cannot be given: leave it out");
     if (!(sighting->device = g_hash_table_lookup(request->work.site->config->devices, name)))
-        return vg_fail(VG_NOT_FOUND, "the configuration has no [device %s]", name);
+        return vg_fail(VG_NOT_FOUND,
+                       "the configuration has no [device %s]: check the name, or add the section and restart",
+                       name);
     *sensor = sighting->device->sensor;
     return vg_ok();
 }
@@ -48,10 +52,13 @@ static vg_status check_profile(const PbSensor *sensor, vg_sighting_purpose purpo
                        " then run `veingate --site SITE sensor set %.60s --liveness MODEL`",
                        sensor->name, sensor->name);
     if (!checked && purpose == VG_FOR_LIVENESS)
-        return vg_fail(VG_FAILED_PRECONDITION, "liveness is off for the sensor \"%s\"", sensor->name);
+        return vg_fail(VG_FAILED_PRECONDITION,
+                       "liveness is off for the sensor \"%s\": turn it on with `veingate sensor set`",
+                       sensor->name);
     if (sensor->modality == PB_MODALITY_FINGERPRINT && purpose != VG_FOR_LIVENESS)
         return vg_fail(VG_FAILED_PRECONDITION,
-                       "the model of the sensor \"%s\" is for fingerprints, which have only a liveness check",
+                       "the model of the sensor \"%s\" is for fingerprints, which have only a liveness "
+                       "check: use `veingate check liveness`, or another sensor",
                        sensor->name);
     return vg_ok();
 }
@@ -62,10 +69,12 @@ vg_status vg_sighting_plan(vg_request *request, vg_source source, vg_sighting_pu
                               .guide = request->guide, .challenge = PB_CHALLENGE_NOT_RUN};
     VG_TRY(vg_request_door(request, source.door, &sighting->door));
     if (*source.sensor && !vg_request_is_from(request, VG_ROLE_ADMINISTRATOR))
-        return vg_fail(VG_PERMISSION_DENIED, "only an administrator may choose the sensor profile");
+        return vg_fail(VG_PERMISSION_DENIED,
+                       "only an administrator may choose the sensor profile: leave it out");
     if (source.count > VG_MOST_PRESENTATIONS)
-        return vg_fail(VG_INVALID_ARGUMENT, "there are %zu samples, and the limit is %d a call", source.count,
-                       VG_MOST_PRESENTATIONS);
+        return vg_fail(VG_INVALID_ARGUMENT,
+                       "there are %zu samples, and the limit is %d a call: send the rest in another",
+                       source.count, VG_MOST_PRESENTATIONS);
     const char *sensor = "";
     VG_TRY(source.presentations ? plan_own_frames(request, source, sighting->door, &sensor)
                                 : plan_device(request, source, sighting, &sensor));

@@ -32,8 +32,10 @@ vg_status vg_get_subject(vg_request *request, const PbGetSubjectRequest *in, PbG
     } else {
         VG_TRY(vg_subject_require(work, in->key_case ? in->subject : "", &subject));
     }
-    return subject ? vg_subject_with_palms(work, subject, &out->subject)
-                   : vg_fail(VG_NOT_FOUND, "no subject has that id or badge");
+    return subject
+               ? vg_subject_with_palms(work, subject, &out->subject)
+               : vg_fail(VG_NOT_FOUND,
+                         "no subject has that id or badge: `veingate subject list` shows those there are");
 }
 
 vg_status vg_update_subject(vg_request *request, const PbUpdateSubjectRequest *in,
@@ -96,7 +98,8 @@ vg_status vg_delete_palm(vg_request *request, const PbDeletePalmRequest *in,
     vg_stored_palm palm;
     VG_TRY(vg_palm_of_hand(&request->work, subject, in->hand, &palm));
     if (!palm.id)
-        return vg_fail(VG_NOT_FOUND, "the subject has no %s hand enrolled",
+        return vg_fail(VG_NOT_FOUND,
+                       "the subject has no %s hand enrolled: `veingate subject show` says which it has",
                        vg_enum_name(request->arena, &PbHand_type, in->hand));
     return destroy(request, (vg_act){VG_DELETE_PALM, palm.id, subject, in->hand});
 }

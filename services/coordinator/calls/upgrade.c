@@ -28,7 +28,7 @@ static vg_status set_stage(vg_work *work, PbModelStage stage, const char *next_m
 
 static vg_status aim_at(vg_work *work, const vg_model *model) {
     if (!strcmp(vg_model_id(model), work->row.model))
-        return vg_fail(VG_ALREADY_EXISTS, "the site uses this model already");
+        return vg_fail(VG_ALREADY_EXISTS, "the site uses this model already: there is nothing to do");
     VG_TRY(vg_model_store(work, model));
     return set_stage(work, PB_MODEL_STAGE_PROJECTING, vg_model_id(model), "upgrading to");
 }
@@ -67,7 +67,8 @@ vg_status vg_roll_back_model(vg_request *request, G_GNUC_UNUSED const PbRollBack
     if (work->row.model_stage)
         return set_stage(work, PB_MODEL_STAGE_UNSPECIFIED, "", "abandoned");
     if (!*work->row.previous_model)
-        return vg_fail(VG_FAILED_PRECONDITION, "the site has had no other model");
+        return vg_fail(VG_FAILED_PRECONDITION,
+                       "the site has had no other model: `veingate model upgrade` changes it");
     VG_TRY(set_stage(work, PB_MODEL_STAGE_PROJECTING, work->row.previous_model, "rolling back to"));
     return commit_and_start(request);
 }
@@ -103,7 +104,7 @@ static vg_status read_batch(vg_request *request, const char *model, int64_t *cur
         const char *whose = vg_arena_printf(request->arena, "subject %016" PRIx64, rows.at[i][1].number);
         VG_TRY(vg_within(whose, vg_subject_by_id(work, rows.at[i][1].number, &palms->subjects[i])));
         if (!palms->subjects[i])
-            return vg_fail(VG_DATA_LOSS, "%s: a stored palm has no subject", whose);
+            return vg_fail(VG_DATA_LOSS, "%s: a stored palm has no subject; restore from a backup", whose);
         VG_TRY(
             vg_within(whose, vg_palm_crops(work, palms->subjects[i], (PbHand)rows.at[i][2].number, crops)));
         palms->ends[i] = crops->n_crops;

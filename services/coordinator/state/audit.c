@@ -87,7 +87,8 @@ vg_status vg_audit_locate(vg_work *work, const char *cursor, int64_t *after) {
     if (!*cursor || !strcmp(cursor, work->row.pruned_id))
         return vg_ok();
     if (!*after)
-        return vg_fail(VG_INVALID_ARGUMENT, "the cursor is not an event's id");
+        return vg_fail(VG_INVALID_ARGUMENT,
+                       "the cursor is not an event's id: give one as it was sent, or none");
     if (*after < pruned)
         return vg_fail(VG_OUT_OF_RANGE, "the events after this cursor were pruned: start again without one");
     const vg_value *event;
@@ -101,7 +102,9 @@ vg_status vg_audit_locate(vg_work *work, const char *cursor, int64_t *after) {
 
 static vg_status last_event(vg_work *work, const vg_value **event) {
     VG_TRY(event_at(work, work->events, event));
-    return *event ? vg_ok() : vg_fail(VG_DATA_LOSS, "the audit log is empty: its events were deleted");
+    return *event ? vg_ok()
+                  : vg_fail(VG_DATA_LOSS, "the audit log is empty: its events were deleted; keep the store "
+                                          "as evidence, and restore from a backup");
 }
 
 vg_status vg_audit_head(vg_work *work, const char **id) {
@@ -172,7 +175,8 @@ static vg_status verify_checkpoint(vg_work *work, const char *checkpoint) {
     g_auto(GStrv) words = g_strsplit(checkpoint, " ", 4);
     if (g_strv_length(words) != 4 ||
         !vg_span_equal(vg_span_of_text(checkpoint), vg_span_of_text(checkpoint_of(work, words[1], words[2]))))
-        return vg_fail(VG_INVALID_ARGUMENT, "a checkpoint is damaged, or is another site's");
+        return vg_fail(VG_INVALID_ARGUMENT,
+                       "a checkpoint is damaged, or is another site's: check the file and --site");
     int64_t sequence = sequence_of(words[1]);
     if (sequence <= sequence_of(work->row.pruned_id))
         return vg_ok();
@@ -202,11 +206,16 @@ typedef struct {
 static vg_status verify_link(void *context, const vg_value *event, G_GNUC_UNUSED size_t columns) {
     chain_walk *walk = context;
     if (event[SEQUENCE].number != ++walk->sequence)
-        return vg_fail(VG_DATA_LOSS, "the audit log is broken: event %" PRId64 " is missing", walk->sequence);
+        return vg_fail(VG_DATA_LOSS,
+                       "the audit log is broken: event %" PRId64
+                       " is missing; keep the store as evidence, and restore from a backup",
+                       walk->sequence);
     walk->mac = link_mac(walk->work, walk->previous, event);
     walk->previous = vg_span_of(walk->mac);
     if (!vg_mac_equal(&walk->mac, event[MAC].bytes))
-        return vg_fail(VG_DATA_LOSS, "the audit log is broken: event %" PRId64 " was changed",
+        return vg_fail(VG_DATA_LOSS,
+                       "the audit log is broken: event %" PRId64
+                       " was changed; keep the store as evidence, and restore from a backup",
                        walk->sequence);
     return vg_ok();
 }
@@ -215,8 +224,8 @@ vg_status vg_audit_verify(vg_work *work, char *const *checkpoints, size_t checkp
                           uint64_t *checked) {
     vg_mac proof = prune_proof(work);
     if ((*work->row.pruned_id || work->row.pruned_mac.size) && !vg_mac_equal(&proof, work->row.pruned_proof))
-        return vg_fail(VG_DATA_LOSS,
-                       "the audit log is broken: its oldest events were deleted, and not by pruning");
+        return vg_fail(VG_DATA_LOSS, "the audit log is broken: its oldest events were deleted, and not by "
+                                     "pruning; keep the store as evidence, and restore from a backup");
     const vg_value *last;
     VG_TRY(last_event(work, &last));
     int64_t pruned = sequence_of(work->row.pruned_id);
@@ -245,7 +254,10 @@ vg_status vg_audit_prune(vg_work *work, int64_t through) {
     const vg_value *last;
     VG_TRY(event_at(work, through, &last));
     if (!last)
-        return vg_fail(VG_DATA_LOSS, "the audit log is broken: event %" PRId64 " is missing", through);
+        return vg_fail(VG_DATA_LOSS,
+                       "the audit log is broken: event %" PRId64
+                       " is missing; keep the store as evidence, and restore from a backup",
+                       through);
     VG_TRY(vg_audit_note(work, PB_EVENT_KIND_LOG_PRUNED, 0, "", "%" PRId64 " events, through %s",
                          through - sequence_of(work->row.pruned_id), vg_value_text(last[ID])));
     work->row.pruned_id = vg_value_text(last[ID]);

@@ -143,7 +143,8 @@ static vg_status load_rows(vg_arena *arena, vg_span plain, vg_tx *into) {
     VG_TRY(vg_message_unpack(arena, &PbTableRows_type, plain, &chunk));
     if (!g_strv_contains(vg_tables, chunk->table) ||
         (chunk->n_cells && (!chunk->columns || chunk->n_cells % chunk->columns)))
-        return vg_fail(VG_DATA_LOSS, "the backup holds rows that do not fit the store");
+        return vg_fail(VG_DATA_LOSS,
+                       "the backup holds rows that do not fit the store: try an earlier backup");
     vg_value *values = vg_arena_array(arena, vg_value, chunk->n_cells);
     for (size_t i = 0; i < chunk->n_cells; i++) {
         const PbCell *cell = chunk->cells[i];
@@ -163,22 +164,24 @@ static vg_status load_chunk(FILE *file, const header *head, STREAM(state) * stre
     g_autoptr(vg_arena) arena = vg_arena_new();
     uint32_t size;
     if (fread(&size, sizeof size, 1, file) != 1)
-        return vg_fail(VG_DATA_LOSS, "the backup is truncated");
+        return vg_fail(VG_DATA_LOSS, "the backup is truncated: copy it again, or try an earlier one");
     if (size < STREAM(ABYTES) || size > LARGEST_CHUNK_BYTES)
-        return vg_fail(VG_DATA_LOSS, "the backup is damaged");
+        return vg_fail(VG_DATA_LOSS, "the backup is damaged; copy it again, or try an earlier one");
     uint8_t *sealed = vg_arena_keep(arena, g_malloc(size), g_free);
     if (fread(sealed, size, 1, file) != 1)
-        return vg_fail(VG_DATA_LOSS, "the backup is truncated or damaged");
+        return vg_fail(VG_DATA_LOSS,
+                       "the backup is truncated or damaged: copy it again, or try an earlier one");
     uint8_t *plain = vg_arena_alloc(arena, size, 1);
     if (STREAM(pull)(stream, plain, NULL, tag, sealed, size, (const uint8_t *)head, sizeof *head))
-        return vg_fail(VG_DATA_LOSS, "the backup is damaged");
+        return vg_fail(VG_DATA_LOSS, "the backup is damaged; copy it again, or try an earlier one");
     return load_rows(arena, (vg_span){plain, size - STREAM(ABYTES)}, into);
 }
 
 vg_status vg_backup_load(FILE *file, vg_keyring *keys, vg_tx *into) {
     header head;
     if (fread(&head, sizeof head, 1, file) != 1 || memcmp(head.magic, MAGIC, sizeof MAGIC) != 0)
-        return vg_fail(VG_INVALID_ARGUMENT, "this is not a Veingate backup");
+        return vg_fail(VG_INVALID_ARGUMENT,
+                       "this is not a Veingate backup: give a file that `veingate backup` wrote");
     if (head.format_version != FORMAT_VERSION || head.schema_version != VG_SCHEMA_VERSION)
         return vg_fail(VG_INVALID_ARGUMENT,
                        "the backup has format %u and schema %u, from a newer Veingate: upgrade this one",
@@ -192,6 +195,8 @@ vg_status vg_backup_load(FILE *file, vg_keyring *keys, vg_tx *into) {
         status = load_chunk(file, &head, &stream, into, &tag);
     sodium_memzero(&stream, sizeof stream);
     return status.code == VG_OK && fgetc(file) != EOF
-               ? vg_fail(VG_DATA_LOSS, "the backup is damaged: it goes on after its end")
+               ? vg_fail(
+                     VG_DATA_LOSS,
+                     "the backup is damaged: it goes on after its end; copy it again, or try an earlier one")
                : status;
 }

@@ -33,7 +33,10 @@ vg_status vg_certificate_admit(vg_work *work, const vg_identity *caller, int64_t
             VG_UNAUTHENTICATED,
             "the certificate is newer than the backup that the site was restored from: issue another");
     VG_TRY(status);
-    return certificate->revoked ? vg_fail(VG_UNAUTHENTICATED, "the certificate has been revoked") : vg_ok();
+    return certificate->revoked
+               ? vg_fail(VG_UNAUTHENTICATED,
+                         "the certificate has been revoked: have an administrator issue another")
+               : vg_ok();
 }
 
 vg_status vg_certificates_after(vg_work *work, int64_t after, size_t most, PbListCertificatesResponse *page) {
@@ -79,10 +82,11 @@ vg_status vg_certificate_issue(vg_work *work, const PbIssueCertificateRequest *w
         return vg_fail(VG_INVALID_ARGUMENT,
                        "the role is missing: administrator, enroller, door, auditor or service");
     if (wanted->days > VG_MOST_DAYS)
-        return vg_fail(VG_INVALID_ARGUMENT, "a certificate may last %d days", VG_MOST_DAYS);
+        return vg_fail(VG_INVALID_ARGUMENT, "a certificate may last %d days at most: ask for fewer",
+                       VG_MOST_DAYS);
     if (wanted->n_hosts &&
         (wanted->role != PB_ROLE_SERVICE || strcmp(name, vg_service_names[VG_COORDINATOR]) != 0))
-        return vg_fail(VG_INVALID_ARGUMENT, "only the coordinator's certificate takes hosts");
+        return vg_fail(VG_INVALID_ARGUMENT, "only the coordinator's certificate takes hosts: leave them out");
     const char **hosts = NULL;
     if (wanted->role == PB_ROLE_SERVICE)
         VG_TRY(service_hosts(work->arena, name, wanted, &hosts));

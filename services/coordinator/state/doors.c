@@ -45,13 +45,16 @@ static vg_status check_door(vg_work *work, PbDoor *door) {
     if (!door->n_groups == !door->everyone)
         return vg_fail(VG_INVALID_ARGUMENT, "say who may pass the door: either its groups, or everyone");
     if (door->n_schedule > MOST_WINDOWS)
-        return vg_fail(VG_INVALID_ARGUMENT, "a schedule may have %d windows", MOST_WINDOWS);
+        return vg_fail(VG_INVALID_ARGUMENT, "a schedule may have %d windows at most: join some",
+                       MOST_WINDOWS);
     if (door->n_schedule && !*door->time_zone)
         return vg_fail(VG_INVALID_ARGUMENT, "a schedule needs a time zone, such as Europe/Berlin");
     bool covered;
     VG_TRY(vg_schedule_covers(door->schedule, door->n_schedule, door->time_zone, work->now, &covered));
     if (*door->device && !g_hash_table_contains(work->site->config->devices, door->device))
-        return vg_fail(VG_NOT_FOUND, "the configuration has no [device %s]", door->device);
+        return vg_fail(VG_NOT_FOUND,
+                       "the configuration has no [device %s]: check the name, or add the section and restart",
+                       door->device);
     PbSensor *sensor;
     VG_TRY(vg_sensor_require(work, door->sensor, &sensor));
     door->sensor = sensor->name;

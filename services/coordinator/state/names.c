@@ -21,7 +21,8 @@ vg_status vg_name_check(vg_arena *arena, const char *what, char **name) {
     if (!normal || !*normal)
         return vg_fail(VG_INVALID_ARGUMENT, "%s is missing", what);
     if (g_utf8_strlen(normal, -1) > VG_NAME_MAX_CHARACTERS)
-        return vg_fail(VG_INVALID_ARGUMENT, "%s is longer than %d characters", what, VG_NAME_MAX_CHARACTERS);
+        return vg_fail(VG_INVALID_ARGUMENT, "%s is longer than %d characters: shorten it", what,
+                       VG_NAME_MAX_CHARACTERS);
     *name = normal;
     return vg_ok();
 }

@@ -22,7 +22,8 @@ bool vg_record_has_badge(const PbSubject *record, const PbBadge *badge) {
 
 vg_status vg_groups_check(vg_arena *arena, char ***groups, size_t *count) {
     if (*count > MOST_GROUPS)
-        return vg_fail(VG_INVALID_ARGUMENT, "there are %zu groups, and the limit is %d", *count, MOST_GROUPS);
+        return vg_fail(VG_INVALID_ARGUMENT, "there are %zu groups, and the limit is %d: leave some out",
+                       *count, MOST_GROUPS);
     char **distinct = vg_arena_array(arena, char *, *count + 1);
     size_t kept = 0;
     for (size_t i = 0; i < *count; i++) {
@@ -43,11 +44,11 @@ vg_status vg_subject_check(vg_arena *arena, PbSubject *record) {
         return vg_fail(VG_INVALID_ARGUMENT, "display_name and consent_note may have %d bytes each",
                        MOST_NOTE_BYTES);
     if (record->n_badges > MOST_BADGES)
-        return vg_fail(VG_INVALID_ARGUMENT, "there are %zu badges, and the limit is %d", record->n_badges,
-                       MOST_BADGES);
+        return vg_fail(VG_INVALID_ARGUMENT, "there are %zu badges, and the limit is %d: leave some out",
+                       record->n_badges, MOST_BADGES);
     if (record->valid_from && record->valid_until &&
         vg_timestamp_us(record->valid_from) >= vg_timestamp_us(record->valid_until))
-        return vg_fail(VG_INVALID_ARGUMENT, "valid_until is not after valid_from");
+        return vg_fail(VG_INVALID_ARGUMENT, "valid_until is not after valid_from: correct one of them");
     /* A zeroed timestamp is an easy slip in a client, and here it would erase someone. */
     if (record->erase_after && vg_timestamp_us(record->erase_after) <= 0)
         return vg_fail(VG_INVALID_ARGUMENT,

@@ -43,11 +43,14 @@ static vg_status take_model(vg_work *work, const vg_model *model, PbSensor *sens
     if (json_unpack(vg_model_about(model), "{ss ss so sb}", "sensor", &trained_for, "modality", &modality,
                     "attacks", &attacks, "simulated", &simulated) ||
         !(sensor->modality = (PbModality)vg_enum_value(&PbModality_type, modality)))
-        return vg_fail(VG_INVALID_ARGUMENT, "the model is damaged: it does not say what it was trained on");
+        return vg_fail(VG_INVALID_ARGUMENT,
+                       "the model is damaged: it does not say what it was trained on; train it again");
     /* The default profile stands for whichever sensor a site has; the detector still checks the frame size.
      */
     if (*trained_for && strcmp(trained_for, sensor->name) != 0 && strcmp(sensor->name, DEFAULT_SENSOR) != 0)
-        return vg_fail(VG_FAILED_PRECONDITION, "the model was trained for the sensor \"%s\", not \"%s\"",
+        return vg_fail(VG_FAILED_PRECONDITION,
+                       "the model was trained for the sensor \"%s\", not \"%s\": train one with that "
+                       "--sensor, or with none",
                        trained_for, sensor->name);
     sensor->model = vg_arena_text(work->arena, vg_model_id(model));
     sensor->simulated_attacks = simulated;

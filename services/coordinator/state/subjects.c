@@ -81,7 +81,8 @@ vg_status vg_subject_by_badge(vg_work *work, const PbBadge *badge, vg_subject **
 }
 
 static vg_status no_such_subject(const char *name) {
-    return vg_fail(VG_NOT_FOUND, "there is no subject \"%s\"", name);
+    return vg_fail(VG_NOT_FOUND, "there is no subject \"%s\": `veingate subject list` shows those there are",
+                   name);
 }
 
 vg_status vg_subject_require(vg_work *work, const char *name, vg_subject **subject) {
@@ -127,7 +128,9 @@ static vg_status save_badges(vg_work *work, int64_t id, const PbSubject *record)
                    vg_badge_tag(work, record->badges[i]), vg_number(id)),
             &taken));
         if (!taken)
-            return vg_fail(VG_ALREADY_EXISTS, "badge %" PRIu64 " belongs to another subject",
+            return vg_fail(VG_ALREADY_EXISTS,
+                           "badge %" PRIu64
+                           " belongs to another subject: `veingate subject show --badge` says whose",
                            record->badges[i]->number);
     }
     return vg_ok();
@@ -173,7 +176,10 @@ vg_status vg_subject_save(vg_work *work, vg_subject **saved, PbSubject *record) 
     int64_t holder;
     VG_TRY(id_of_name(work, record->name, &holder));
     if (holder && (!subject || holder != subject->id))
-        return vg_fail(VG_ALREADY_EXISTS, "there is a subject \"%s\" already", record->name);
+        return vg_fail(VG_ALREADY_EXISTS,
+                       "there is a subject \"%s\" already: change it with `veingate subject set`, or choose "
+                       "another name",
+                       record->name);
     if (!subject) {
         subject = vg_arena_array(work->arena, vg_subject, 1);
         *subject = (vg_subject){vg_work_new_id(work), vg_key_random(), vg_new(work->arena, PbSubject)};
