@@ -4,6 +4,7 @@
  * rest of it is a list of edits to that. Seeds are made from the protos, so a new RPC is fuzzed unasked. */
 #include "common/base/random.h"
 #include "common/image/codec.h"
+#include "common/rpc/serving.h"
 #include "services/liveness/detector.h"
 #include "tests/fuzz/site.h"
 
@@ -61,6 +62,8 @@ static const struct {
     {".schedule", "mon-fri 08:00-18:00"},
     {".time_zone", "Europe/London"},
     {".encoding", "latin1"},
+    {".file_containing_symbol", "veingate.v1.AccessService.Verify", true},
+    {".file_by_filename", "veingate/v1/access.proto"},
     {".hosts", "door.example"},
     {".number", "7", true},
     {".seconds", "2000000000", true},
@@ -243,6 +246,8 @@ static void start(void) {
     for (int id = 0; id < VG_SERVICE_COUNT; id++)
         for (const vg_route *route = vg_fuzz_services[id]->routes; route->service; route++)
             add_method(site.config->arena, id, route);
+    add_method(site.config->arena, VG_COORDINATOR, vg_health_routes);
+    add_method(site.config->arena, VG_COORDINATOR, vg_reflection_routes);
 }
 
 const vg_fuzz_target vg_target = {start, {send_request}, 600};

@@ -122,7 +122,7 @@ def test_bad_folders_name_the_cause(tmp_path):
 @pytest.mark.parametrize("option, value, words", [
     ("--preset", "best", "default, quick or paper"), ("--bpcer", "0", "percentage"),
     ("--network", "grey:sign:3:9", "1 to 8"), ("--modality", "iris", "palm or fingerprint"),
-    ("--out", "/no/such/m", "folder that exists")])
+    ("--out", "/no/such/m", "check the path")])
 def test_bad_options_name_the_cause(prints, tmp_path, option, value, words):
     assert words in refusal("train", "liveness", prints, "--out", tmp_path / "m", option, value)
 
@@ -154,6 +154,18 @@ def test_live_palms_alone_train_on_simulated_attacks_and_say_so(palms):
     assert result["simulated"] and result["attacks"]["judged"] >= 8 and result["ace_pct"] == 0
 
 
+def test_a_pattern_picks_people_out_of_a_flat_folder(palms, tmp_path):
+    for file in (palms / "seen/live").glob("*/*"):
+        person, hand = file.parent.name[:-1], "lr"[int(file.stem) % 2]
+        shutil.copy(file, tmp_path / f"cam_{person}_{hand}_940_{file.name}")
+    (tmp_path / "cam_0001_l_460_01.png").write_text("another wavelength, and not even an image")
+    flat = (tmp_path, "--pattern", r"(\d+_[lr])_940")
+    assert "--pattern" in refusal("train", "liveness", tmp_path, "--out", palms / "flat")
+    run("train", "liveness", *flat, "--out", palms / "flat", "--attacks", "laser", *SMALL, binary=OPTIMISED)
+    live = run_json("eval", "liveness", *flat, "--model", palms / "flat", "--attacks", "laser")["live"]
+    assert (live["judged"] + live["not_judged"], live["groups"]) == (16, 8)
+
+
 def test_spoof_keeps_paths_repeats_and_is_never_taken_for_real(palms, tmp_path):
     live = palms / "seen/live"
     for name, seed in (("spoof", 0), ("same", 0), ("other", 1)):
@@ -162,6 +174,7 @@ def test_spoof_keeps_paths_repeats_and_is_never_taken_for_real(palms, tmp_path):
     assert sorted(path.relative_to(tmp_path / "spoof/inkjet") for path in tmp_path.glob("spoof/*/*/*")) == paths
     first, same, other = ((tmp_path / name / "inkjet" / paths[0]).read_bytes() for name in ("spoof", "same", "other"))
     assert first == same != other
+    assert not any(path.stat().st_mode & 0o077 for path in (tmp_path / "spoof").rglob("*"))
     (tmp_path / "live").symlink_to(live)
     about = run_json("train", "liveness", tmp_path, "--out", tmp_path / "m", *SMALL)
     assert about["simulated"] and about["attacks"] == ["inkjet"]

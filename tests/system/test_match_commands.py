@@ -61,6 +61,7 @@ def test_names_stay_text(evaluated):
         rows = list(csv.DictReader(file))
     assert len(rows) == 9 * 3 and {row["palm"] for row in rows} == {"0001r", "0003r", AWKWARD}
     page = (evaluated[1] / "page.html").read_text()
+    assert (evaluated[1] / "page.html").stat().st_mode & 0o077 == 0
     assert "<script" not in page and "&lt;script&gt;é" in page
     assert page.count("<svg") == 2 and page.count("data:image/png") == 6 + 8 + 1
 
@@ -70,6 +71,14 @@ def test_the_reference_reads_the_same_rates_from_the_scores(evaluated):
     result, theirs = evaluated[0], reference("rates").from_file(evaluated[1] / "scores.csv")
     for key in ("eer_pct", "false_accepts", "false_rejects"):
         assert result[key] == pytest.approx(theirs[key], abs=1e-3)
+
+
+def test_a_name_that_is_a_formula_is_not_run_by_a_spreadsheet(hands, tmp_path):
+    for role in ("enrol", "probe"):
+        shutil.copytree(hands / role / "0001r", tmp_path / role / "=1+1")
+    run("eval", "match", tmp_path, "--scores", tmp_path / "s.csv")
+    with open(tmp_path / "s.csv", newline="") as file:
+        assert {row["palm"] for row in csv.DictReader(file)} == {"'=1+1"}
 
 
 def test_one_palm_under_two_names_is_ambiguous(hands, tmp_path):
