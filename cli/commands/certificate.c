@@ -42,9 +42,14 @@ static vg_status issue(vg_cli *cli) {
     ask->request_pem = (char *)pem.data;
     PbIssueCertificateResponse *answer;
     VG_TRY(vg_client_call(&client, &PbCertificateService_type, ask, &answer));
-    VG_TRY(vg_folder_for_client(out, address ? address : client.config->services[VG_COORDINATOR].address,
-                                answer->credentials));
+    const char *coordinator = address ? address : client.config->services[VG_COORDINATOR].address;
+    VG_TRY(vg_folder_for_client(out, coordinator, answer->credentials));
     print_certificate(cli, client.arena, answer->credentials->certificate);
+    if (ask->role != PB_ROLE_SERVICE)
+        fprintf(stderr,
+                "Give its holder the folder %s, to use as --site. It reaches the coordinator at %s%s.\n",
+                vg_shown(client.arena, out), vg_shown(client.arena, coordinator),
+                address ? "" : "; for another machine, change `address` in its " VG_CONFIG_FILE);
     return vg_ok();
 }
 

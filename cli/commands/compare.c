@@ -18,7 +18,8 @@ static vg_status acquire(vg_cli *cli, const vg_extractor *extractor, bool ready_
     vg_cli_print(cli,
                  json_pack("{sb ss ss ss}", "match", false, "file", shown, "advice", vg_advice_name(advice),
                            "message", vg_advice_text(advice)),
-                 "%s: %s", shown, vg_advice_text(advice));
+                 "%s: %s%s", shown, vg_advice_text(advice),
+                 advice == VG_ADVICE_NO_HAND && !ready_cut ? " (or, for ready-cut ROIs, add --roi)" : "");
     return vg_ok();
 }
 

@@ -104,7 +104,13 @@ static vg_status restore(vg_cli *cli) {
         VG_TRY(vg_folder_create(cli->site, &how.folder, keys, &folder));
     }
     g_autoptr(vg_config) config = NULL;
-    VG_TRY(vg_folder_config(cli->site, &config));
+    vg_status found = vg_folder_config(cli->site, &config);
+    if (found.code == VG_NOT_FOUND)
+        return vg_fail(
+            VG_NOT_FOUND,
+            "%s is not a site: to make it from the backup, add --keys with the file of `veingate key export`",
+            cli->site);
+    VG_TRY(found);
     VG_TRY(restore_into(cli, &how, config, file));
     folder.keep = true;
     return vg_ok();

@@ -5,8 +5,9 @@
 #include <string.h>
 
 vg_status vg_cli_misuse(const vg_cli *cli, const char *problem) {
-    return vg_fail(VG_INVALID_ARGUMENT, "%s\nusage: veingate %s %s%s[--help]", problem, cli->command->name,
-                   cli->command->arguments, *cli->command->arguments ? " " : "");
+    return vg_fail(VG_INVALID_ARGUMENT, "%s\nusage: veingate %s%s %s%s[--help]", problem,
+                   cli->needs_site ? "--site DIR " : "", cli->command->name, cli->command->arguments,
+                   *cli->command->arguments ? " " : "");
 }
 
 static void keep_texts(vg_arena *arena, const GOptionEntry *options) {

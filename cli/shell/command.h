@@ -30,7 +30,8 @@ struct vg_cli {
     int count;
     gboolean json;
     char *site;
-    vg_exit exit; /* set by a command whose answer is a rejection or a retry */
+    bool needs_site; /* for the usage line */
+    vg_exit exit;    /* set by a command whose answer is a rejection or a retry */
 };
 
 /* Takes `options` (or NULL), --json, --site and --help out of cli->words, and checks how many arguments are

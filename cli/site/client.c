@@ -19,6 +19,7 @@ vg_status vg_client_open(vg_client *client, vg_cli *cli, const char *folder) {
 }
 
 vg_status vg_client_parse(vg_client *client, vg_cli *cli, const GOptionEntry *options, int fewest, int most) {
+    cli->needs_site = true;
     g_autoptr(GArray) all = g_array_new(true, true, sizeof *options);
     for (; options && options->long_name; options++)
         g_array_append_vals(all, options, 1);

@@ -65,7 +65,8 @@ vg_status vg_outgoing_status(const vg_outgoing *call, const vg_exchange *exchang
         return vg_exchange_silence(exchange);
     if (call->code == GRPC_STATUS_UNAVAILABLE && strstr(details, "last error"))
         return vg_fail(VG_UNAVAILABLE,
-                       "cannot reach the %s service at %s: is it running, and of this site? (%s)",
+                       "cannot reach the %s service at %s: is it running, and of this site? `veingate up` "
+                       "starts a site, and `veingate doctor` checks one (%s)",
                        channel->service, channel->address, details);
     /* Our caller has not gone, so it was the peer that gave up: it is stopping. */
     if (call->code == GRPC_STATUS_CANCELLED)

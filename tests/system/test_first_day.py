@@ -74,3 +74,13 @@ def test_a_long_wait_is_shown(enrolled, tmp_path):
         shown = backup.stderr.readline()
     assert shown.startswith("Writing: ") and shown.endswith(" s so far\n")
     assert "Wrote" in backup.communicate()[0] and backup.returncode == 0
+
+
+def test_the_usual_slips_say_what_to_do(enrolled, make_site, tmp_path):
+    assert "usage: veingate --site DIR status" in run("status", enrolled.folder, expect=2).stderr
+    assert "veingate up" in make_site().run("status", expect=2).stderr
+    Image.new("L", (128, 128), 90).save(tmp_path / "roi.png")
+    assert "--roi" in run("compare", tmp_path / "roi.png", tmp_path / "roi.png", expect=3).stdout
+    enrolled.run("backup", tmp_path / "b")
+    assert "--keys" in run("--site", tmp_path / "new", "restore", tmp_path / "b", expect=2).stderr
+    assert enrolled.address in enrolled.run("certificate", "issue", "door", "a", "--out", tmp_path / "a").stderr

@@ -197,7 +197,7 @@ def test_a_file_that_has_lost_pixels_is_refused(decode, name):
     data = READABLE[name]
     cuts = sorted({*range(1, 60, 7), *range(60, len(data), len(data) // 20), *range(len(data) - 13, len(data))})
     for cut, result in zip(cuts, decode(*(data[:cut] for cut in cuts))):
-        assert "truncated" in result if isinstance(result, str) else difference(result) == 0, f"cut at {cut} of {len(data)}"
+        assert "truncated" in result if isinstance(result, str) else difference(result) == 0, (cut, len(data))
 
 
 def test_a_colour_tiff_with_a_damaged_strip_is_refused(decode):

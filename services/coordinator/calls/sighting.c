@@ -15,8 +15,8 @@ static vg_status plan_own_frames(vg_request *request, vg_source source, const Pb
     if (*source.device)
         return vg_fail(VG_INVALID_ARGUMENT, "give frames or a device, not both");
     if (vg_request_is_from(request, VG_ROLE_DOOR) && !(door && door->allow_images))
-        return vg_fail(VG_PERMISSION_DENIED,
-                       "this door may not submit its own images: an administrator can allow it");
+        return vg_fail(VG_PERMISSION_DENIED, "this door may not submit its own images: an administrator can "
+                                             "allow it, with `veingate door set NAME --allow-images yes`");
     *sensor = *source.sensor ? source.sensor : door ? door->sensor : "";
     return vg_ok();
 }
@@ -27,7 +27,7 @@ static vg_status plan_device(vg_request *request, vg_source source, vg_sighting 
                *name = *source.device ? source.device : own;
     if (!*name)
         return vg_fail(VG_INVALID_ARGUMENT,
-                       "there is no image: give frames, a device, or a door that has a device");
+                       "there is no image: give a file or frames, a device, or a door that has a device");
     if (vg_request_is_from(request, VG_ROLE_DOOR) && strcmp(name, own) != 0)
         return vg_fail(VG_PERMISSION_DENIED, "a door may use only its own device: leave it out, or change it "
                                              "with `veingate door set --device`");
