@@ -63,14 +63,14 @@ static vg_status reload(vg_keyring *ring) {
     char *text = vg_arena_text(wiped, g_bytes_get_data(file, NULL)), *rest = NULL;
     sodium_memzero((void *)g_bytes_get_data(file, NULL), g_bytes_get_size(file));
     char *line = strtok_r(text, "\r\n", &rest);
-    if (!line || !g_str_has_suffix(line, HEADER))
+    if (!line || !g_str_has_suffix(g_strchomp(line), HEADER))
         return vg_fail(VG_INVALID_ARGUMENT,
                        "%s is not a key file: it does not start with \"%s\"; use one from the site's keys "
                        "folder, or from `veingate key export`",
                        ring->path, HEADER);
     g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(wipe_entry);
     for (int number = 1; (line = strtok_r(NULL, "\r\n", &rest)); number++)
-        if (!add_line(entries, line))
+        if (*g_strstrip(line) && !add_line(entries, line))
             return vg_fail(
                 VG_INVALID_ARGUMENT,
                 "%s is damaged at key %d: copy it again, from the site or from `veingate key export`",

@@ -37,7 +37,7 @@ static vg_status prepare(vg_model *model, void **prepared) {
 }
 
 static vg_status open_models(G_GNUC_UNUSED const vg_config *config, void **state) {
-    *state = vg_pinned_models_new("liveness", prepare, (GDestroyNotify)vg_detector_free);
+    *state = vg_pinned_models_new(VG_LIVENESS_MODEL, prepare, (GDestroyNotify)vg_detector_free);
     return vg_ok();
 }
 

@@ -84,3 +84,12 @@ def test_the_usual_slips_say_what_to_do(enrolled, make_site, tmp_path):
     enrolled.run("backup", tmp_path / "b")
     assert "--keys" in run("--site", tmp_path / "new", "restore", tmp_path / "b", expect=2).stderr
     assert enrolled.address in enrolled.run("certificate", "issue", "door", "a", "--out", tmp_path / "a").stderr
+
+
+def test_a_key_bundle_survives_being_pasted_from_a_vault(enrolled, tmp_path):
+    enrolled.run("backup", tmp_path / "b")
+    enrolled.run("key", "export", tmp_path / "keys")
+    pasted = "\ufeff" + (tmp_path / "keys").read_text().replace("\n", " \t\r\n  \r\n")
+    (tmp_path / "keys").write_text(pasted)
+    done = run("--site", tmp_path / "new", "restore", tmp_path / "b", "--keys", tmp_path / "keys", "--no-journal")
+    assert "2 subjects" in done.stdout

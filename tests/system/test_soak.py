@@ -1,11 +1,14 @@
 """Memory and descriptors stay flat under mixed requests. VEINGATE_SOAK_REQUESTS sets how many there are."""
 import itertools
+import io
 import os
 import random
 import re
 import statistics
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+from PIL import Image
 
 from api import Code, fails, pb, shown
 from harness import OPTIMISED
@@ -15,6 +18,15 @@ ROUNDS = 20
 # The allocator and SQLite's page caches move by this much, however many requests there are.
 MEMORY_SLACK_KIB = 4096
 DESCRIPTOR_SLACK = 4
+
+
+def half_an_image(kind):
+    file = io.BytesIO()
+    Image.effect_noise((64, 64), 50).save(file, kind)
+    return file.getvalue()[:file.tell() // 2]
+
+
+HALF_IMAGES = [half_an_image(kind) for kind in ("PNG", "JPEG", "TIFF", "BMP", "PPM")]
 
 
 class Visitor:
@@ -68,7 +80,7 @@ class Visitor:
 
     def send_half_an_image(self):
         with fails(Code.INVALID_ARGUMENT):
-            self.admin.Identify(presentation=shown(self.regular.probes[0].read_bytes()[:2000]))
+            self.admin.Identify(presentation=shown(self.random.choice(HALF_IMAGES)))
 
     def send_a_nul(self):
         with fails(Code.INVALID_ARGUMENT):
