@@ -155,7 +155,6 @@ static vg_status move_store(vg_cli *cli) {
 }
 
 const vg_command vg_commands_restore[] = {
-
     {"restore", "BACKUP --replace | --keys FILE --journal DIR",
      "Restore a backup, verify it, and replay later erasures", restore},
     {"store move", "URL|FILE", "Move the site between SQLite and PostgreSQL", move_store},

@@ -16,7 +16,7 @@ typedef struct {
 void vg_client_clear(vg_client *client);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(vg_client, vg_client_clear)
 
-/* Parses the command line as vg_cli_parse does, and reads the site's configuration.  */
+/* Parses the command line as vg_cli_parse does, and reads the site's configuration. */
 VG_MUST_USE vg_status vg_client_parse(vg_client *client, vg_cli *cli, const GOptionEntry *options, int fewest,
                                       int most);
 

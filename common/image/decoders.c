@@ -25,13 +25,15 @@ void vg_image_fill(vg_image *image, const uint16_t *levels, bool deep) {
 }
 
 void vg_claim_pixels(int64_t count) {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    static pthread_cond_t returned = PTHREAD_COND_INITIALIZER;
-    static int64_t claimed;
-    VG_HOLD(&lock);
-    while (claimed + count > VG_IMAGE_MAX_PIXELS)
-        pthread_cond_wait(&returned, &lock);
-    claimed += count;
+    static struct {
+        pthread_mutex_t lock;
+        pthread_cond_t returned;
+        int64_t pixels;
+    } claimed = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER};
+    VG_HOLD(&claimed.lock);
+    while (claimed.pixels + count > VG_IMAGE_MAX_PIXELS)
+        pthread_cond_wait(&claimed.returned, &claimed.lock);
+    claimed.pixels += count;
     if (count < 0)
-        pthread_cond_broadcast(&returned);
+        pthread_cond_broadcast(&claimed.returned);
 }

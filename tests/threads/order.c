@@ -12,7 +12,10 @@ const char *__tsan_default_suppressions(void);
 const char *__tsan_default_suppressions(void) {
     return "called_from_lib:libgrpc.so\ncalled_from_lib:libgpr.so\ncalled_from_lib:libglib-2.0.so\n"
            "called_from_lib:libssl.so\ncalled_from_lib:libcrypto.so\nrace:libabsl_\n"
-           "called_from_lib:libabsl_cord.so\ncalled_from_lib:libabsl_strings.so\n";
+           "called_from_lib:libabsl_cord.so\ncalled_from_lib:libabsl_strings.so\n"
+           /* Aravis hands frames over through a GLib queue, and its fake camera guards none of its registers.
+            */
+           "race:grab_aravis\nrace:arv_fake_camera_\n";
 }
 
 #define WRAP(name) __typeof__(name) __real_##name, __wrap_##name
