@@ -33,8 +33,9 @@ and the command that runs and administers them.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION admin)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-# What dpkg-shlibdeps cannot see: the one OpenBLAS that is safe under threads, doors' time zones, and useradd.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "libopenblas0-pthread, tzdata, passwd")
+# What dpkg-shlibdeps cannot see: the one OpenBLAS that is safe under threads, doors' time zones, useradd,
+# and the image library that is loaded on first use.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libopenblas0-pthread, tzdata, passwd, libgraphicsmagick-q16-3")
 # Loaded only when a camera needs it.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS libaravis-0.8-0)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, postgresql, redis-server")

@@ -1,45 +1,7 @@
 #include "common/image/decoders.h"
 
 #include "common/base/simd.h"
-
-#include <magick/api.h>
-#include <pthread.h>
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Image, DestroyImageList)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(ImageInfo, DestroyImageInfo)
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ExceptionInfo, DestroyExceptionInfo)
-
-enum {
-    MOST_MEMORY = 400 << 20 /* for all threads together */
-};
-
-static MagickPassFail deny(G_GNUC_UNUSED ConfirmAccessMode mode, G_GNUC_UNUSED const char *path,
-                           G_GNUC_UNUSED ExceptionInfo *problem) {
-    return MagickFail;
-}
-
-/* The library knows some 200 formats, scripts among them, and a door may send any bytes. */
-static void forget_other_formats(ExceptionInfo *problem) {
-    static const char *const KEPT[] = {"JPEG", "TIFF", "BIGTIFF", "BMP", "PGM", "PPM", NULL};
-    MagickInfo **formats = GetMagickInfoArray(problem);
-    for (MagickInfo **format = formats; *format; format++)
-        if (!g_strv_contains(KEPT, (*format)->name))
-            UnregisterMagickInfo((*format)->name);
-    MagickFree(formats);
-}
-
-static void start_library(void) {
-    g_auto(ExceptionInfo) problem;
-    GetExceptionInfo(&problem);
-    InitializeMagickEx(NULL, MAGICK_OPT_NO_SIGNAL_HANDER, &problem);
-    forget_other_formats(&problem);
-    MagickSetConfirmAccessHandler(deny);
-    /* No hand may spill to a temporary file. */
-    SetMagickResourceLimit(DiskResource, 0);
-    SetMagickResourceLimit(MapResource, 0);
-    SetMagickResourceLimit(MemoryResource, MOST_MEMORY);
-    SetMagickResourceLimit(PixelsResource, VG_IMAGE_MAX_PIXELS);
-}
+#include "common/image/magick_library.h"
 
 static vg_status refusal(const ExceptionInfo *problem) {
     const char *reason = problem->reason ? problem->reason : "no reason is given";
@@ -60,18 +22,16 @@ typedef enum {
 } extent;
 
 static vg_status load(vg_span file, extent wanted, Image **picture) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, start_library);
     /* OpenMP keeps this for each thread. Our callers are parallel already. */
-    SetMagickResourceLimit(ThreadsResource, 1);
-    g_autoptr(ImageInfo) settings = CloneImageInfo(NULL);
+    vg_magick.SetMagickResourceLimit(ThreadsResource, 1);
+    g_autoptr(ImageInfo) settings = vg_magick.CloneImageInfo(NULL);
     settings->ping = wanted == HEADER;
     settings->subrange = 1; /* the first page */
     g_auto(ExceptionInfo) problem;
-    GetExceptionInfo(&problem);
-    *picture = BlobToImage(settings, file.data, file.size, &problem);
+    vg_magick.GetExceptionInfo(&problem);
+    *picture = vg_magick.BlobToImage(settings, file.data, file.size, &problem);
     if (*picture && (*picture)->exception.severity > problem.severity)
-        CopyException(&problem, &(*picture)->exception);
+        vg_magick.CopyException(&problem, &(*picture)->exception);
     /* With that warning, the library has filled in for missing pixels. */
     bool whole = problem.severity < ErrorException && problem.severity != CorruptImageWarning;
     return *picture && whole ? vg_ok() : refusal(&problem);
@@ -87,7 +47,7 @@ VG_HOT static void levels_of_colours(const PixelPacket *restrict pixels, size_t 
 static void levels_of_palette(const Image *picture, size_t count, uint16_t *levels) {
     g_autofree uint16_t *palette = g_new(uint16_t, picture->colors);
     levels_of_colours(picture->colormap, picture->colors, palette);
-    const IndexPacket *indexes = AccessImmutableIndexes(picture);
+    const IndexPacket *indexes = vg_magick.AccessImmutableIndexes(picture);
     for (size_t i = 0, last = picture->colors - 1; i < count; i++)
         levels[i] = palette[MIN(indexes[i], last)];
 }
@@ -95,10 +55,11 @@ static void levels_of_palette(const Image *picture, size_t count, uint16_t *leve
 static vg_status decode(vg_span file, vg_decoded *decoded) {
     g_autoptr(Image) picture = NULL;
     VG_TRY(load(file, PIXELS, &picture));
-    const PixelPacket *pixels =
-        IsRGBCompatibleColorspace(picture->colorspace) || TransformColorspace(picture, RGBColorspace)
-            ? AcquireImagePixels(picture, 0, 0, picture->columns, picture->rows, &picture->exception)
-            : NULL;
+    const PixelPacket *pixels = IsRGBCompatibleColorspace(picture->colorspace) ||
+                                        vg_magick.TransformColorspace(picture, RGBColorspace)
+                                    ? vg_magick.AcquireImagePixels(picture, 0, 0, picture->columns,
+                                                                   picture->rows, &picture->exception)
+                                    : NULL;
     if (!pixels)
         return refusal(&picture->exception);
     size_t count = picture->columns * picture->rows;
@@ -114,6 +75,7 @@ static vg_status decode(vg_span file, vg_decoded *decoded) {
 }
 
 vg_status vg_decode_other(vg_span file, vg_decoded *decoded) {
+    VG_TRY(vg_magick_load());
     g_autoptr(Image) header = NULL;
     VG_TRY(load(file, HEADER, &header));
     VG_TRY(vg_image_check_size((int64_t)header->columns, (int64_t)header->rows));

@@ -1,5 +1,6 @@
 # NAME_fuzz.c is a target. libFuzzer runs it under VEINGATE_FUZZ; otherwise a seeded driver does, as a test.
-vg_library(vg_fuzz SOURCES fuzz.c samples.c site.c USES ${libraries} ext::magick ext::sodium)
+vg_external(magick LIBRARIES GraphicsMagick)
+vg_library(vg_fuzz SOURCES fuzz.c samples.c site.c USES ${libraries} ext::magick ext::magick_headers ext::sodium)
 if(VEINGATE_FUZZ)
   add_library(vg_fuzz_engine OBJECT libfuzzer.c)
   target_link_options(vg_fuzz_engine INTERFACE -fsanitize=fuzzer)
