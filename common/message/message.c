@@ -65,23 +65,41 @@ void vg_field_copy(void *to, const void *from, const ProtobufCFieldDescriptor *f
 }
 
 enum {
-    BYTES_A_PART = 128
+    BYTES_A_PART = 128,
+    SMALL_BYTES = 4 << 20 /* a message this small is never counted or refused for the others' sake */
 };
 
 typedef struct {
     vg_arena *arena;
-    size_t parts, spare_bytes;
-    bool exhausted;
+    size_t most_bytes, bytes, parts;
+    atomic_size_t *held; /* by all the large messages that share it */
+    size_t own;          /* this one's share of that */
+    bool exhausted, crowded;
 } unpacking;
+
+static void return_share(void *context) {
+    unpacking *state = context;
+    *state->held -= state->own;
+}
+
+static bool take_share(unpacking *state) {
+    if (!state->held || state->bytes <= SMALL_BYTES)
+        return true;
+    if (!state->own)
+        vg_arena_keep(state->arena, state, return_share);
+    size_t total = *state->held += state->bytes - state->own;
+    state->own = state->bytes;
+    return total - state->own <= VG_MESSAGE_SHARED_BYTES;
+}
 
 /* Each allocation is preceded by its size, which is the only record of a string's length on the wire. */
 static void *allocate_part(void *context, size_t size) {
     unpacking *state = context;
+    state->bytes += size;
     /* protobuf-c lists every field, known or not, in a few ever larger blocks before it unpacks the first. */
-    state->exhausted |= ++state->parts > VG_MESSAGE_MAX_PARTS || size > state->spare_bytes;
-    if (state->exhausted)
+    state->exhausted |= ++state->parts > VG_MESSAGE_MAX_PARTS || state->bytes > state->most_bytes;
+    if (state->exhausted || (state->crowded |= !take_share(state)))
         return NULL;
-    state->spare_bytes -= size;
     size_t *memory = vg_arena_alloc(state->arena, 1, sizeof size + size);
     *memory = size;
     return memory + 1;
@@ -135,15 +153,19 @@ static vg_status check_message(const ProtobufCMessage *message) {
     return vg_ok();
 }
 
-vg_status vg_message_unpack(vg_arena *arena, const ProtobufCMessageDescriptor *type, vg_span packed,
-                            void *message) {
-    unpacking state = {arena, .spare_bytes = packed.size + (size_t)BYTES_A_PART * VG_MESSAGE_MAX_PARTS};
-    ProtobufCAllocator allocator = {allocate_part, leave_to_arena, &state};
+vg_status vg_message_unpack_sharing(vg_arena *arena, const ProtobufCMessageDescriptor *type, vg_span packed,
+                                    atomic_size_t *held, void *message) {
+    unpacking *state = vg_arena_array(arena, unpacking, 1);
+    *state = (unpacking){arena, packed.size + (size_t)BYTES_A_PART * VG_MESSAGE_MAX_PARTS, .held = held};
+    ProtobufCAllocator allocator = {allocate_part, leave_to_arena, state};
     ProtobufCMessage *unpacked = protobuf_c_message_unpack(type, &allocator, packed.size, packed.data);
-    if (state.exhausted)
+    if (state->exhausted)
         return vg_fail(VG_RESOURCE_EXHAUSTED,
                        "the message has too many parts, and the limit is %d: send it as several",
                        VG_MESSAGE_MAX_PARTS);
+    if (state->crowded)
+        return vg_fail(VG_RESOURCE_EXHAUSTED,
+                       "the service is full of other large requests: try again shortly");
     if (!unpacked)
         return vg_fail(VG_INVALID_ARGUMENT,
                        "the message is not a valid %s: generate the client from this version's protos",

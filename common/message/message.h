@@ -6,9 +6,12 @@
 #include "common/base/status.h"
 #include "proto/names.h"
 
+#include <stdatomic.h>
+
 enum {
     VG_TEXT_MAX_BYTES = 16384,
-    VG_MESSAGE_MAX_PARTS = 1 << 20
+    VG_MESSAGE_MAX_PARTS = 1 << 20,
+    VG_MESSAGE_SHARED_BYTES = 128 << 20
 };
 
 typedef Google__Protobuf__Timestamp PbTimestamp;
@@ -29,9 +32,17 @@ void *vg_repeated_grow(vg_arena *arena, void *items, size_t count, size_t item_s
 vg_span vg_message_pack(vg_arena *arena, const void *message);
 
 /* Refuses, naming the field: text that is too long, not UTF-8 or holds a NUL; NaN; an unknown enum value; a
- * timestamp out of range; and more than VG_MESSAGE_MAX_PARTS parts. `message` points to a message pointer. */
-VG_MUST_USE vg_status vg_message_unpack(vg_arena *arena, const ProtobufCMessageDescriptor *type,
-                                        vg_span packed, void *message);
+ * timestamp out of range; and more than VG_MESSAGE_MAX_PARTS parts. `message` points to a message pointer.
+ *
+ * A large message counts in *held, unless that is NULL, for as long as its arena lives. It is refused if the
+ * others there take more than VG_MESSAGE_SHARED_BYTES. */
+VG_MUST_USE vg_status vg_message_unpack_sharing(vg_arena *arena, const ProtobufCMessageDescriptor *type,
+                                                vg_span packed, atomic_size_t *held, void *message);
+
+VG_MUST_USE static inline vg_status vg_message_unpack(vg_arena *arena, const ProtobufCMessageDescriptor *type,
+                                                      vg_span packed, void *message) {
+    return vg_message_unpack_sharing(arena, type, packed, NULL, message);
+}
 
 /* The values that a field holds: any number if it is repeated, else one; or none, for an absent message or
  * an unchosen member of a oneof. They lie vg_field_size bytes apart. */

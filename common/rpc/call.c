@@ -90,7 +90,8 @@ static void run_handler(vg_call *call) {
     vg_log_set_request(call->trace.id);
     vg_status status = vg_call_check(call);
     if (status.code == VG_OK)
-        status = vg_transport_unpack(call->arena, method->descriptor->input, &call->received, &request);
+        status = vg_transport_unpack(call->arena, method->descriptor->input, &call->received,
+                                     &call->server->held, &request);
     if (status.code == VG_OK)
         status = method->route.handler(call, request, response);
     vg_log_set_request(NULL);
@@ -317,7 +318,7 @@ vg_status vg_call_receive(vg_call *call, vg_arena *arena, void *request) {
     grpc_op receive = receive_operation(call);
     VG_TRY(take_stream_step(call, &receive, 1));
     *(void **)request = NULL;
-    return call->received
-               ? vg_transport_unpack(arena, call->method->descriptor->input, &call->received, request)
-               : vg_ok();
+    return call->received ? vg_transport_unpack(arena, call->method->descriptor->input, &call->received,
+                                                &call->server->held, request)
+                          : vg_ok();
 }

@@ -91,7 +91,7 @@ static void take_result(batch *all, pursuit *one, vg_outgoing *call) {
     if (status.code != VG_UNAVAILABLE)
         call->replica->last_answer = g_get_monotonic_time();
     if (status.code == VG_OK)
-        status = vg_transport_unpack(all->arena, vg_exchange_method(exchange)->output, &call->response,
+        status = vg_transport_unpack(all->arena, vg_exchange_method(exchange)->output, &call->response, NULL,
                                      &exchange->response);
     bool another_may_do = status.code == VG_UNAVAILABLE || status.code == VG_RESOURCE_EXHAUSTED;
     if (!another_may_do || has_come(one->deadline) ||

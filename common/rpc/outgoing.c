@@ -105,7 +105,8 @@ static vg_status read_stream(vg_outgoing *call, const vg_exchange *exchange, grp
          await_batch(queue, call, exchange->channel)) {
         g_autoptr(vg_arena) arena = vg_arena_new();
         void *response = NULL;
-        VG_TRY(vg_transport_unpack(arena, vg_exchange_method(exchange)->output, &call->response, &response));
+        VG_TRY(vg_transport_unpack(arena, vg_exchange_method(exchange)->output, &call->response, NULL,
+                                   &response));
         VG_TRY(each(context, response));
         start(call, (grpc_op[]){receive_message(call)}, 1);
     }

@@ -7,7 +7,7 @@
 enum {
     DRAIN_SECONDS = 10,
     CALLS_EXPECTED = 16,
-    MESSAGES_BUFFERED = 4
+    MESSAGES_BUFFERED = 2
 };
 
 /* Every method of a routed service is known, so that one left out of the routes is denied, not missing. */

@@ -34,6 +34,7 @@ struct vg_server {
     int most_running, most_admitted;
     bool is_public, logs_all_calls;
     atomic_bool draining;
+    atomic_size_t held; /* the memory of its large requests */
 
     pthread_mutex_t lock; /* guards all below */
     pthread_cond_t changed;

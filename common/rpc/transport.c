@@ -1,6 +1,7 @@
 #include "common/rpc/transport.h"
 
 #include "common/base/file.h"
+#include "common/base/lock.h"
 #include "common/log/log.h"
 #include "common/pki/identity.h"
 
@@ -64,15 +65,19 @@ grpc_byte_buffer *vg_transport_pack(const void *message) {
     return buffer;
 }
 
-/* gRPC would inflate a message of any size before it looked at the limit. */
-static vg_status inflate_message(grpc_slice *message) {
+/* gRPC would inflate a message of any size before it looked at the limit. A few bytes can fill the room, so
+ * messages take turns in it. */
+static vg_status unpack_compressed(vg_arena *arena, const ProtobufCMessageDescriptor *type, vg_span packed,
+                                   atomic_size_t *held, void *message) {
     enum {
         GZIP_OR_DEFLATE = 32 + MAX_WBITS
     };
+    static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+    VG_HOLD(&turn);
     /* Only the pages that are written to take memory. */
     g_autofree uint8_t *room = g_malloc(VG_PUBLIC_MESSAGE_BYTES);
-    z_stream stream = {.next_in = GRPC_SLICE_START_PTR(*message),
-                       .avail_in = GRPC_SLICE_LENGTH(*message),
+    z_stream stream = {.next_in = (uint8_t *)packed.data,
+                       .avail_in = packed.size,
                        .next_out = room,
                        .avail_out = VG_PUBLIC_MESSAGE_BYTES};
     bool whole = inflateInit2(&stream, GZIP_OR_DEFLATE) == Z_OK && inflate(&stream, Z_FINISH) == Z_STREAM_END;
@@ -83,13 +88,11 @@ static vg_status inflate_message(grpc_slice *message) {
                        VG_PUBLIC_MESSAGE_BYTES);
     if (!whole)
         return vg_fail(VG_INVALID_ARGUMENT, "the compressed message is damaged: send it again");
-    grpc_slice_unref(*message);
-    *message = grpc_slice_new(g_steal_pointer(&room), stream.total_out, g_free);
-    return vg_ok();
+    return vg_message_unpack_sharing(arena, type, (vg_span){room, stream.total_out}, held, message);
 }
 
 vg_status vg_transport_unpack(vg_arena *arena, const ProtobufCMessageDescriptor *type,
-                              grpc_byte_buffer **buffer, void *message) {
+                              grpc_byte_buffer **buffer, atomic_size_t *held, void *message) {
     grpc_byte_buffer_reader reader;
     if (!*buffer || !grpc_byte_buffer_reader_init(&reader, *buffer))
         return vg_fail(VG_INVALID_ARGUMENT, "no %s was sent: send one message", type->name);
@@ -97,10 +100,8 @@ vg_status vg_transport_unpack(vg_arena *arena, const ProtobufCMessageDescriptor 
     grpc_byte_buffer_reader_destroy(&reader);
     bool compressed = (*buffer)->data.raw.compression != GRPC_COMPRESS_NONE;
     grpc_byte_buffer_destroy(g_steal_pointer(buffer));
-    vg_status status = compressed ? inflate_message(&packed) : vg_ok();
-    if (status.code == VG_OK)
-        status = vg_message_unpack(
-            arena, type, (vg_span){GRPC_SLICE_START_PTR(packed), GRPC_SLICE_LENGTH(packed)}, message);
+    vg_status status = (compressed ? unpack_compressed : vg_message_unpack_sharing)(
+        arena, type, (vg_span){GRPC_SLICE_START_PTR(packed), GRPC_SLICE_LENGTH(packed)}, held, message);
     grpc_slice_unref(packed);
     return status;
 }

@@ -22,9 +22,9 @@ VG_MUST_USE vg_status vg_transport_tls(const char *identity, const char *authori
 
 grpc_byte_buffer *vg_transport_pack(const void *message);
 
-/* Takes the buffer. `message` points to a message pointer. */
+/* Takes the buffer. The rest is as for vg_message_unpack_sharing. */
 VG_MUST_USE vg_status vg_transport_unpack(vg_arena *arena, const ProtobufCMessageDescriptor *type,
-                                          grpc_byte_buffer **buffer, void *message);
+                                          grpc_byte_buffer **buffer, atomic_size_t *held, void *message);
 
 /* "/veingate.v1.AccessService/Verify"; the caller frees it. */
 char *vg_method_path(const ProtobufCServiceDescriptor *service, const ProtobufCMethodDescriptor *method);

@@ -10,19 +10,19 @@ from PIL import Image
 
 from api import Code, fails, field, pb, shown
 from harness import OPTIMISED
+from servers import wait_for
 from site_fixture import Site
 
 MIB = 1 << 20
 # What k8s/base allows each.
-MEMORY = {"coordinator": 1024 * MIB, "preprocess": 512 * MIB}
+MEMORY = {"coordinator": 1024 * MIB, "preprocess": 1024 * MIB}
 SECONDS_A_REQUEST = 5
 
 
 @pytest.fixture(scope="module")
 def running_site(tmp_path_factory, hands):
     """The optimised build, since the sanitizers need terabytes of address space."""
-    two_threads = {name: {"threads": 2} for name in MEMORY}
-    site = Site(tmp_path_factory.mktemp("site"), binary=OPTIMISED, config=two_threads).start()
+    site = Site(tmp_path_factory.mktemp("site"), binary=OPTIMISED, config={"preprocess": {"threads": 4}}).start()
     site.admin.enrol("a", hands[0].enrol)
     yield site
     site.stop()
@@ -95,6 +95,16 @@ def test_the_largest_requests_fit_side_by_side(capped):
     request = pb.VerifyRequest(subject="a", presentation=shown(largest))
     calls = [capped.method("Verify").future(request) for _ in range(3)]
     assert all(call.result().retry.message for call in calls)
+
+
+@pytest.mark.parametrize("compression", [grpc.Compression.Gzip, grpc.Compression.NoCompression])
+def test_a_crowd_of_large_requests(capped, running_site, compression):
+    """Each is within the limits, and together they are more than the pod has."""
+    request = pb.VerifyRequest(subject="a", presentation=shown(*[bytes(30 * MIB)] * 2))
+    with running_site.frozen("preprocess"):
+        calls = [capped.method("Verify").future(request, compression=compression) for _ in range(12)]
+        wait_for(lambda: sum(call.done() for call in calls) >= 8)
+    assert Code.RESOURCE_EXHAUSTED in [call.code() for call in calls]
 
 
 def png_chunk(content):

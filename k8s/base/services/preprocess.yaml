@@ -24,7 +24,7 @@ spec:
           args: [serve, preprocess, --config, /etc/veingate/veingate.ini]
           resources:
             requests: {cpu: 200m, memory: 64Mi}
-            limits: {cpu: "2", memory: 512Mi}
+            limits: {cpu: "2", memory: 1Gi}
       volumes:
         - name: site
           projected:
