@@ -33,11 +33,10 @@ vg_status vg_image_decode(const void *data, size_t size, vg_image *image) {
         return vg_fail(VG_INVALID_ARGUMENT,
                        "the image is too large: %zu bytes, and the limit is %d; save it as PNG or JPEG", size,
                        VG_IMAGE_MAX_BYTES);
-    vg_status (*const decoders[])(vg_span, vg_decoded *) = {vg_decode_jpeg, vg_decode_png, vg_decode_other};
     vg_decoded decoded = {0};
-    vg_status status = vg_ok();
-    for (size_t i = 0; i < G_N_ELEMENTS(decoders) && status.code == VG_OK && !decoded.image.pixels; i++)
-        status = decoders[i]((vg_span){data, size}, &decoded);
+    vg_status status = (!memcmp(data, "\xff\xd8", 2)  ? vg_decode_jpeg
+                        : !memcmp(data, "\x89PNG", 4) ? vg_decode_png
+                                                      : vg_decode_other)((vg_span){data, size}, &decoded);
     if (status.code != VG_OK) {
         vg_image_clear(&decoded.image);
         return status;

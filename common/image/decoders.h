@@ -12,7 +12,7 @@ typedef struct {
     int orientation; /* numbered as in EXIF, and not yet applied */
 } vg_decoded;
 
-/* These two succeed with no image if the file is not theirs. */
+/* The caller clears the image, even after a failure. */
 VG_MUST_USE vg_status vg_decode_jpeg(vg_span file, vg_decoded *decoded);
 VG_MUST_USE vg_status vg_decode_png(vg_span file, vg_decoded *decoded);
 VG_MUST_USE vg_status vg_decode_other(vg_span file, vg_decoded *decoded);

@@ -74,7 +74,22 @@ static vg_status decode(vg_span file, vg_decoded *decoded) {
     return vg_ok();
 }
 
+/* For each comment of a PGM but the first, the library prints a line that would land in a service's log. */
+static uint8_t *without_comments(vg_span file) {
+    uint8_t *copy = g_memdup2(file.data, file.size);
+    size_t numbers_left = copy[1] < '5' ? SIZE_MAX : 3; /* a binary one has text only in its header */
+    for (size_t i = 2, in_comment = false; i + 1 < file.size && numbers_left; i++) {
+        in_comment = copy[i] == '#' || (in_comment && copy[i] != '\n');
+        if (in_comment)
+            copy[i] = ' ';
+        numbers_left -= g_ascii_isdigit(copy[i]) && !g_ascii_isdigit(copy[i + 1]);
+    }
+    return copy;
+}
+
 vg_status vg_decode_other(vg_span file, vg_decoded *decoded) {
+    g_autofree uint8_t *edited = file.data[0] == 'P' ? without_comments(file) : NULL;
+    file.data = edited ? edited : file.data;
     VG_TRY(vg_magick_load());
     g_autoptr(Image) header = NULL;
     VG_TRY(load(file, HEADER, &header));

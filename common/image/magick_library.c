@@ -19,7 +19,7 @@ static MagickPassFail deny(G_GNUC_UNUSED ConfirmAccessMode mode, G_GNUC_UNUSED c
 
 /* The library knows some 200 formats, scripts among them, and a door may send any bytes. */
 static void forget_other_formats(ExceptionInfo *problem) {
-    static const char *const KEPT[] = {"JPEG", "TIFF", "BIGTIFF", "BMP", "PGM", "PPM", NULL};
+    static const char *const KEPT[] = {"TIFF", "BIGTIFF", "BMP", "PGM", "PPM", NULL};
     MagickInfo **formats = vg_magick.GetMagickInfoArray(problem);
     for (MagickInfo **format = formats; *format; format++)
         if (!g_strv_contains(KEPT, (*format)->name))

@@ -30,8 +30,7 @@ vg_status vg_decode_png(vg_span file, vg_decoded *decoded) {
     struct spng_ihdr header;
     int failure = spng_get_ihdr(png, &header);
     if (failure)
-        return failure == SPNG_ESIGNATURE || file.data[0] != 0x89 ? vg_ok()
-                                                                  : vg_image_damaged(spng_strerror(failure));
+        return vg_image_damaged(spng_strerror(failure));
     VG_TRY(vg_image_check_size(header.width, header.height));
     vg_image *image = &decoded->image;
     *image = vg_image_new((int)header.width, (int)header.height);

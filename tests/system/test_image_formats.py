@@ -69,7 +69,7 @@ def run_length_bmp():
 
 
 def pgm(bits):
-    return b"P5\n# a camera\n%d %d\n%d\n" % (WIDTH, HEIGHT, (1 << bits) - 1) + deep(bits).astype(">u2").tobytes()
+    return b"P5\n# NIR\n# 8 ms\n%d %d\n%d\n" % (WIDTH, HEIGHT, (1 << bits) - 1) + deep(bits).astype(">u2").tobytes()
 
 
 def png(width, height, rows, interlaced=0):
@@ -123,9 +123,12 @@ LOSSLESS = {
     "pgm-text": opencv(".pgm", GREY, cv2.IMWRITE_PXM_BINARY, 0),
     "ppm": pillow("PPM", "RGB"),
 }
+GREY_JPEG = pillow("JPEG", quality=95)
 LOSSY = {
     **{f"jpeg-{mode}": pillow("JPEG", mode, quality=95) for mode in ("L", "RGB", "CMYK")},
     **{f"jpeg-progressive-{mode}": pillow("JPEG", mode, quality=95, progressive=True) for mode in ("L", "RGB")},
+    "jpeg-CMYK-comments": b"\xff\xd8" + b"\xff\xfe\0\4ab" * 3 + pillow("JPEG", "CMYK", quality=95)[2:],
+    "jpeg-odd-subsampling": patched(GREY_JPEG, GREY_JPEG.index(b"\xff\xc0") + 11, "B", 0x31),
     "jpeg-restarts": opencv(".jpg", GREY, cv2.IMWRITE_JPEG_RST_INTERVAL, 4),
     "jpeg-with-thumbnail": pillow("JPEG", quality=95, exif=b"Exif\0\0" + pillow("JPEG")),
     "tiff-jpeg": pillow("TIFF", compression="jpeg", quality=95),

@@ -133,10 +133,10 @@ COSTLY_FILES = {
     ),
     "tile-larger-than-the-image": lambda: tiff_of_one_tile(15008),
     "endless-scans": with_endless_scans,
-    "comments-in-the-header": lambda: b"P5\n" + b"#a\n" * 5_000_000 + b"1 1 255 a",
 }
 WASTEFUL_FILES = {
     "comments-among-the-pixels": lambda: b"P2 4000 1000 255\n" + b"1#a\n" * 4_000_000,
+    "comments-in-the-header": lambda: b"P5\n" + b"#a\n" * 5_000_000 + b"1 1 255 a",
     "pages": lambda: b"P5 1 1 255 a" * 2_000_000,
 }
 
@@ -148,8 +148,9 @@ def test_a_costly_image_is_refused(capped, name):
 
 
 @pytest.mark.parametrize("name", WASTEFUL_FILES)
-def test_what_surrounds_the_pixels_costs_little(capped, name):
+def test_what_surrounds_the_pixels_costs_little(capped, running_site, name):
     assert capped.Verify(subject="a", presentation=shown(WASTEFUL_FILES[name]())).retry.message
+    assert all(line.startswith("{") for line in running_site.log("preprocess").splitlines())
 
 
 def test_counts_past_their_limits(capped, hands):
