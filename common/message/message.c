@@ -87,9 +87,9 @@ static bool take_share(unpacking *state) {
         return true;
     if (!state->own)
         vg_arena_keep(state->arena, state, return_share);
-    size_t total = *state->held += state->bytes - state->own;
+    size_t others = atomic_fetch_add(state->held, state->bytes - state->own) - state->own;
     state->own = state->bytes;
-    return total - state->own <= VG_MESSAGE_SHARED_BYTES;
+    return others <= VG_MESSAGE_SHARED_BYTES;
 }
 
 /* Each allocation is preceded by its size, which is the only record of a string's length on the wire. */
