@@ -10,7 +10,7 @@ install(FILES ${deploy}/help/completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR
 install(CODE "execute_process(COMMAND \"${deploy}/help/man-page\" \"$<TARGET_FILE:veingate>\" COMMAND gzip -9n
                               OUTPUT_FILE \"${PROJECT_BINARY_DIR}/veingate.1.gz\" COMMAND_ERROR_IS_FATAL ANY)")
 install(FILES ${PROJECT_BINARY_DIR}/veingate.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
-install(FILES README.md TYPE DOC)
+install(FILES README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 install(DIRECTORY k8s proto DESTINATION ${shared} PATTERN CMakeLists.txt EXCLUDE)
 install(DIRECTORY deploy/monitoring DESTINATION ${shared} OPTIONAL)
