@@ -37,6 +37,14 @@ vg_status vg_images_below(const char *folder, GPtrArray **paths) {
     return walk(folder, "", 0, *paths);
 }
 
+/* "012l" and "012r" are one person's hands. One of `separators` may stand before the side. */
+static char *person_of(const char *palm, const char *separators) {
+    size_t length = strlen(palm), end = length;
+    if (end > 1 && strchr("lrLR", palm[end - 1]))
+        end -= 1 + (end > 2 && strchr(separators, palm[end - 2]));
+    return g_strndup(palm, end && g_ascii_isdigit(palm[end - 1]) ? end : length);
+}
+
 /* The name of the folder at that depth or, at depth DEEPEST, the file's name up to its first underscore. The
  * two hands of one person, 012l and 012r, are one group. Without such a name the file is a group of its own.
  */
@@ -44,13 +52,11 @@ static char *group_name(const char *path, int depth) {
     g_auto(GStrv) parts = g_strsplit(path, "/", 0);
     int last = (int)g_strv_length(parts) - 1;
     const char *name = parts[MIN(depth, last)];
-    size_t length = strlen(name);
     if (depth == DEEPEST && strchr(name, '_'))
         return g_strndup(name, strcspn(name, "_"));
     if (depth >= last)
         return g_strconcat("/", path, NULL);
-    bool sided = length > 1 && strchr("lrLR", name[length - 1]) && g_ascii_isdigit(name[length - 2]);
-    return g_strndup(name, length - sided);
+    return person_of(name, "");
 }
 
 /* People are named by the shallowest folders that tell several apart, or failing that by the files' names. */
@@ -110,12 +116,6 @@ static vg_status add_class(listing *work, const char *folder, bool live) {
     return vg_ok();
 }
 
-/* "001_l" and "001r" are one person's hands. */
-static char *person_of(const char *palm) {
-    g_autoptr(GRegex) side = g_regex_new("(?<=\\d)[ _-]?[lr]$", G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
-    return g_regex_replace_literal(side, palm, -1, 0, "", 0, NULL);
-}
-
 static vg_status add_flat_folder(listing *work, const char *folder, const char *pattern) {
     g_auto(vg_palm_set) set = {0};
     VG_TRY(vg_palm_set_list(folder, pattern, &set));
@@ -123,7 +123,7 @@ static vg_status add_flat_folder(listing *work, const char *folder, const char *
         const vg_set_image *image = vg_palm_set_image(&set, i);
         vg_recording file = {g_strdup(image->path)};
         g_array_append_val(work->recordings->files, file);
-        g_ptr_array_add(work->group_names, person_of(set.names->pdata[image->palm]));
+        g_ptr_array_add(work->group_names, person_of(set.names->pdata[image->palm], " _-"));
     }
     return vg_ok();
 }
