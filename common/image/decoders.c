@@ -11,7 +11,7 @@ vg_status vg_image_damaged(const char *reason) {
 /* Cameras put 10, 12 or 14 bits in a 16-bit file without saying so; the brightest pixel tells which. */
 VG_HOT static void reduce(const uint16_t *restrict levels, size_t count, bool deep, uint8_t *restrict grey) {
     uint16_t used = deep ? 0 : UINT16_MAX;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; deep && i < count; i++)
         used |= levels[i];
     int spare = 0;
     while (used >> spare > UINT8_MAX)
