@@ -1,9 +1,7 @@
 """Six processes and a real Redis, driven by an independent client over mutual TLS."""
 import json
 import signal
-import struct
 import subprocess
-import zlib
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -12,6 +10,7 @@ from PIL import Image
 from api import Code, fails, pb, shown
 from conftest import palms_of
 from harness import BINARY, DATA, OPTIMISED, needs_data, run
+from image_files import grey_png
 from servers import wait_for
 from site_fixture import eventually
 
@@ -104,18 +103,6 @@ def test_answers_do_not_depend_on_redis(make_site, redis, hands):
     wait_for(lambda: answers() == expected and len(redis.entries()) == 2)
 
 
-def png_declaring(width, height):
-    def chunk(kind, body):
-        return struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body))
-
-    return (
-        b"\x89PNG\r\n\x1a\n"
-        + chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, 8, 0, 0, 0, 0))
-        + chunk(b"IDAT", zlib.compress(bytes(100)))
-        + chunk(b"IEND", b"")
-    )
-
-
 def test_a_bad_image_is_named_and_changes_nothing(make_site, hands, simulate):
     site = make_site().start()
     site.admin.enrol("a", hands[0].enrol)
@@ -124,7 +111,7 @@ def test_a_bad_image_is_named_and_changes_nothing(make_site, hands, simulate):
     for image, cause in [
         (b"", "empty"),
         (good[: len(good) // 2], "truncated"),
-        (png_declaring(50000, 50000), "too large"),
+        (grey_png(50000, 50000, bytes(100)), "too large"),
         (good + bytes(33 << 20), "too large"),
         (b"a note about a palm", "not a PNG"),
     ]:

@@ -1,8 +1,6 @@
 """One capture, saved as people's tools save it, decodes to the same pixels; a damaged file never decodes."""
-import io
 import struct
 import subprocess
-import zlib
 
 import cv2
 import numpy as np
@@ -10,6 +8,7 @@ import pytest
 from PIL import Image
 
 from harness import tool
+from image_files import grey_png, saved, tiff_of
 
 # An odd width exercises row padding, and no flip or turn maps the picture to itself.
 WIDTH, HEIGHT = 75, 50
@@ -20,10 +19,8 @@ ORIENTATION = 274
 
 
 def pillow(kind, mode="L", pixels=GREY, **options):
-    file = io.BytesIO()
     image = Image.fromarray(pixels)
-    (image.convert(mode) if mode else image).save(file, kind, **options)
-    return file.getvalue()
+    return saved(image.convert(mode) if mode else image, kind, **options)
 
 
 def opencv(extension, pixels, *options):
@@ -40,9 +37,7 @@ def shuffled_palette(kind):
     order = np.random.default_rng(0).permutation(256).astype(np.uint8)
     image = Image.fromarray(np.argsort(order).astype(np.uint8)[GREY], "P")
     image.putpalette(np.repeat(order, 3).tobytes())
-    file = io.BytesIO()
-    image.save(file, kind)
-    return file.getvalue()
+    return saved(image, kind)
 
 
 def patched(data, offset, layout, *values):
@@ -73,10 +68,7 @@ def pgm(bits):
 
 
 def png(width, height, rows, interlaced=0):
-    chunks = [b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, 0, 0, 0, interlaced),
-              b"IDAT" + zlib.compress(b"".join(b"\0" + row.tobytes() for row in rows)), b"IEND"]
-    return b"\x89PNG\r\n\x1a\n" + b"".join(
-        struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)) for chunk in chunks)
+    return grey_png(width, height, b"".join(b"\0" + row.tobytes() for row in rows), interlaced)
 
 
 def interlaced_png():
@@ -87,10 +79,7 @@ def interlaced_png():
 def tiff(pixels, tags, order="<"):
     """Uncompressed, with its directory first. `tags` adds to the usual ones, or with None removes them."""
     tags = {256: WIDTH, 257: HEIGHT, 258: 8, 259: 1, 262: 1, 273: 256, 277: 1, 279: len(pixels), **tags}
-    entries = [struct.pack(order + "HHII", tag, 4, 1, value) for tag, value in sorted(tags.items())
-               if value is not None]
-    start = (b"II" if order == "<" else b"MM") + struct.pack(order + "HIH", 42, 8, len(entries))
-    return (start + b"".join(entries)).ljust(256, b"\0") + pixels
+    return tiff_of(tags, pixels, order)
 
 
 LOSSLESS = {
@@ -219,7 +208,7 @@ def declaring(width, height):
 @pytest.mark.parametrize("width, height", [(60000, 60000), (8000, 8000), (9000, 1)])
 def test_a_tiny_file_declaring_a_huge_image_is_refused_by_its_header(decode, width, height):
     for result in decode(*declaring(width, height)):
-        assert "too large" in result
+        assert f"too large: {width}x{height}" in result
 
 
 def test_sizes_that_overflow_are_refused(decode):

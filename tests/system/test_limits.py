@@ -1,7 +1,5 @@
 """Past a limit, the refusal is cheap: each service here has a cap on its memory and its processor time."""
-import io
 import resource
-import struct
 import zlib
 
 import grpc
@@ -10,6 +8,7 @@ from PIL import Image
 
 from api import Code, fails, field, pb, shown
 from harness import OPTIMISED
+from image_files import grey_png, png_chunk, saved, tiff_of
 from servers import wait_for
 from site_fixture import Site
 
@@ -84,12 +83,6 @@ def test_a_compressed_request_is_answered(capped, hands, compression):
     assert capped.method("Verify")(request, compression=compression).decision.accepted
 
 
-def saved(image, kind, **options):
-    file = io.BytesIO()
-    image.save(file, kind, **options)
-    return file.getvalue()
-
-
 def test_the_largest_requests_fit_side_by_side(capped):
     largest = saved(Image.new("L", (5000, 5000)), "BMP")
     request = pb.VerifyRequest(subject="a", presentation=shown(largest))
@@ -107,15 +100,10 @@ def test_a_crowd_of_large_requests(capped, running_site, compression):
     assert Code.RESOURCE_EXHAUSTED in [call.code() for call in calls]
 
 
-def png_chunk(content):
-    return struct.pack(">I", len(content) - 4) + content + struct.pack(">I", zlib.crc32(content))
-
-
 def tiff_of_one_tile(side):
     tile = zlib.compress(bytes(side * side), 1)
     tags = {256: 64, 257: 64, 258: 8, 259: 8, 262: 1, 277: 1, 322: side, 323: side, 324: 256, 325: len(tile)}
-    directory = b"".join(struct.pack("<HHII", tag, 4, 1, value) for tag, value in tags.items())
-    return (b"II" + struct.pack("<HIH", 42, 8, len(tags)) + directory).ljust(256, b"\0") + tile
+    return tiff_of(tags, tile)
 
 
 def with_endless_scans():
@@ -126,7 +114,7 @@ def with_endless_scans():
 PNG = saved(Image.new("L", (64, 64)), "PNG")
 HEADER_END = 33
 COSTLY_FILES = {
-    "huge-png": lambda: PNG[:8] + png_chunk(b"IHDR" + struct.pack(">IIB4x", 15000, 15000, 8)) + PNG[HEADER_END:],
+    "huge-png": lambda: grey_png(15000, 15000, bytes(100)),
     "huge-pgm": lambda: b"P5 60000 60000 255 abc",
     "text-that-inflates": lambda: (
         PNG[:HEADER_END] + png_chunk(b"zTXtk\0\0" + zlib.compress(b"a" * 7_900_000)) * 2000 + PNG[HEADER_END:]

@@ -1,6 +1,5 @@
 """Memory and descriptors stay flat under mixed requests. VEINGATE_SOAK_REQUESTS sets how many there are."""
 import itertools
-import io
 import os
 import random
 import re
@@ -12,6 +11,7 @@ from PIL import Image
 
 from api import Code, fails, pb, shown
 from harness import OPTIMISED
+from image_files import saved
 
 REQUESTS = int(os.environ.get("VEINGATE_SOAK_REQUESTS", 2000))
 ROUNDS = 20
@@ -21,9 +21,8 @@ DESCRIPTOR_SLACK = 4
 
 
 def half_an_image(kind):
-    file = io.BytesIO()
-    Image.effect_noise((64, 64), 50).save(file, kind)
-    return file.getvalue()[:file.tell() // 2]
+    file = saved(Image.effect_noise((64, 64), 50), kind)
+    return file[:len(file) // 2]
 
 
 HALF_IMAGES = [half_an_image(kind) for kind in ("PNG", "JPEG", "TIFF", "BMP", "PPM")]
